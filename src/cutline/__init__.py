@@ -1,0 +1,53 @@
+"""Small linear rules that people can read, trained for real costs, with a guarantee on new data."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from cutline.errors import CutlineError
+from cutline.version import __version__
+
+if TYPE_CHECKING:
+    from cutline import bounds
+    from cutline.certifying.fresh import certify
+    from cutline.certifying.plan import plan
+    from cutline.certifying.threshold import threshold
+    from cutline.main_job import fit
+    from cutline.rule.file import load
+    from cutline.rule.guarantee import Guarantee
+    from cutline.rule.model import Rule
+
+__all__ = [
+    "CutlineError",
+    "Guarantee",
+    "Rule",
+    "__version__",
+    "bounds",
+    "certify",
+    "fit",
+    "load",
+    "plan",
+    "threshold",
+]
+
+# Numba and scikit-learn each take most of a second to start, so names load on first use.
+_HOMES = {
+    "Guarantee": "rule.guarantee",
+    "Rule": "rule.model",
+    "certify": "certifying.fresh",
+    "fit": "main_job",
+    "load": "rule.file",
+    "plan": "certifying.plan",
+    "threshold": "certifying.threshold",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'cutline' has no attribute {name!r}")
+    if name not in _HOMES:
+        return import_module(f"cutline.{name}")
+    return getattr(import_module(f"cutline.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

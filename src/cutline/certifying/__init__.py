@@ -1,0 +1,1 @@
+"""A rule and labelled rows in, a guarantee out."""

@@ -1,0 +1,144 @@
+"""What hashing whole rows tells: whether they are copied, and whether they were trained on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import betainc
+
+from cutline.errors import CutlineError
+from cutline.rule.training import Fingerprint
+from cutline.tables.chunk import Chunk
+from cutline.tables.hashing import below, cell_keys, content_hashes
+
+_SAMPLED_ROWS = 10_000
+_WITNESSES = 1024
+_FIRST_ROWS = 64
+_FEW_COPIES = 0.01
+_FAR_MORE = 3
+_CODED_VALUES = 100
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Adds across chunks. Rows are sampled by their hash, so copies are sampled together."""
+
+    digest: int
+    rows: int
+    hashes: np.ndarray
+    counts: np.ndarray
+    keys: np.ndarray
+    """The cell keys of each sampled row."""
+    marked: np.ndarray
+    """The hashes that `ContentScan` was asked to look out for."""
+    first: np.ndarray
+
+    def __add__(self, other: "Contents") -> "Contents":
+        both = np.concatenate([self.hashes, other.hashes])
+        hashes, first, index = np.unique(both, return_index=True, return_inverse=True)
+        return Contents(
+            (self.digest + other.digest) % 2**64,
+            self.rows + other.rows,
+            hashes,
+            np.bincount(index, np.concatenate([self.counts, other.counts])),
+            np.concatenate([self.keys, other.keys])[first],
+            np.union1d(self.marked, other.marked),
+            np.concatenate([self.first, other.first])[:_FIRST_ROWS],
+        )
+
+
+@dataclass(frozen=True)
+class ContentScan:
+    columns: Sequence[str]
+    table_rows: int
+    earlier: Fingerprint | None = None
+    """The training rows to compare with, when these rows are meant to be fresh."""
+
+    @property
+    def witness_share(self) -> float:
+        return (
+            self.earlier.witness_share if self.earlier else min(1.0, _WITNESSES / self.table_rows)
+        )
+
+    def __call__(self, chunk: Chunk, labelled: np.ndarray, witnessed: np.ndarray) -> Contents:
+        """Both masks pick rows; `witnessed` ones are those to remember, or to compare."""
+        hashes = content_hashes(chunk, self.columns)
+        sampled = np.flatnonzero(below(hashes, _SAMPLED_ROWS / self.table_rows) & labelled)
+        distinct, at, counts = np.unique(hashes[sampled], return_index=True, return_counts=True)
+        few = chunk.take(sampled[at])
+        keys = np.column_stack([cell_keys(few, name) for name in self.columns[:200]])
+        marked = np.unique(hashes[below(hashes, self.witness_share) & witnessed])
+        if self.earlier:
+            first = np.unique(hashes[np.isin(_short(hashes), _unpacked(self.earlier.first_rows))])
+        else:
+            first = hashes[np.flatnonzero(witnessed)[:_FIRST_ROWS]]
+        digest = int(hashes.sum(where=labelled))
+        return Contents(digest, int(labelled.sum()), distinct, counts, keys, marked, first)
+
+
+def has_copies(contents: Contents) -> bool:
+    """Whether rows repeat often, and far more often than coded columns would make them."""
+    distinct, rows = len(contents.counts), contents.counts.sum()
+    if rows - distinct <= _FEW_COPIES * rows:
+        return False
+    expected = _expected_repeats(contents)
+    distinct_share = np.average(-np.expm1(-expected) / expected, weights=contents.counts)
+    return bool(rows / distinct - 1 > _FAR_MORE * (1 / distinct_share - 1))
+
+
+def _expected_repeats(contents: Contents) -> np.ndarray:
+    """How often each sampled row would occur if the columns were independent."""
+    expected = np.full(len(contents.counts), float(contents.rows))
+    for keys in contents.keys.T:
+        values, index, times = np.unique(keys, return_inverse=True, return_counts=True)
+        if len(values) <= _CODED_VALUES:
+            expected *= np.bincount(index, contents.counts)[index] / contents.counts.sum()
+        else:  # A measurement's own copies are no evidence that its value is common.
+            expected *= (times[index] - 1) / len(keys)
+    return np.maximum(expected, 1e-12)
+
+
+def fingerprint(contents: Contents, scan: ContentScan, copied: bool) -> Fingerprint:
+    counts = contents.counts
+    with_twin = float(counts[counts > 1].sum() / max(counts.sum(), 1))
+    return Fingerprint(
+        digest=f"{contents.digest:016x}",
+        # Copies say little about how often fresh rows repeat, and must not blind the check.
+        repeat_share=min(with_twin, 0.4) if copied else with_twin,
+        witness_share=scan.witness_share,
+        witnesses=_packed(contents.marked),
+        first_rows=_packed(contents.first),
+    )
+
+
+def refuse_training_rows(fresh: Contents, earlier: Fingerprint, trained: int, place: str) -> None:
+    """Raise if clearly more of these rows were trained on than chance explains."""
+    chance = min(1.5 * earlier.repeat_share + 0.001 + 1 / max(trained, 1), 1.0)
+    seen = int(np.isin(_short(fresh.marked), _unpacked(earlier.witnesses)).sum())
+    first_rows = len(np.unique(_unpacked(earlier.first_rows)))
+    first_seen = min(len(fresh.first), first_rows)
+    if (
+        f"{fresh.digest:016x}" == earlier.digest
+        or _too_many(seen, len(fresh.marked), chance)
+        or _too_many(first_seen, first_rows, min(3 * chance * max(fresh.rows / trained, 1), 1.0))
+    ):
+        raise CutlineError(
+            f"{place} holds rows that the rule was trained on, so it cannot test the rule. "
+            "Use fresh rows only."
+        )
+
+
+def _too_many(matches: int, among: int, chance: float) -> bool:
+    return matches > 0 and betainc(matches, among - matches + 1, chance) < 0.002
+
+
+def _short(hashes: np.ndarray) -> np.ndarray:
+    return hashes.astype(np.uint32)
+
+
+def _packed(hashes: np.ndarray) -> str:
+    return _short(hashes).astype(">u4").tobytes().hex()
+
+
+def _unpacked(text: str) -> np.ndarray:
+    return np.frombuffer(bytes.fromhex(text[: len(text) // 8 * 8]), ">u4").astype(np.uint32)

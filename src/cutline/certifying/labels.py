@@ -1,0 +1,142 @@
+"""Find a table's labels, and check its rows against them."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from cutline import limits
+from cutline.errors import CutlineError, listing
+from cutline.progress import notes
+from cutline.rule.target import UNKNOWN, Label, Target
+from cutline.tables.cells.text import category_key
+from cutline.tables.chunk import Chunk
+from cutline.tables.conversion import to_numbers
+from cutline.tables.table import Table
+
+_MOST_AMBIGUOUS_VALUES = 20
+
+
+@dataclass(frozen=True)
+class _Values:
+    """The distinct cells of the target, with counts, until there are too many to be labels."""
+
+    counts: Counter[str | float]
+
+    def __add__(self, other: "_Values") -> "_Values":
+        return (
+            self if len(self.counts) > limits.CLASSES.most else _Values(self.counts + other.counts)
+        )
+
+
+def find_target(table: Table, name: str, task: str | None) -> Target:
+    """Decide the task, and list the labels in sorted order."""
+    column = table.columns[name]
+    if column.kind == "ignored":
+        raise CutlineError(f"Column {name!r} of {table.name} is empty, so no row has a label.")
+    if column.kind == "date":
+        raise CutlineError(f"Column {name!r} holds dates. A target holds labels or numbers.")
+    if task == "regress" and column.kind != "number":
+        raise CutlineError(f"Column {name!r} holds text, so --task regress cannot predict it.")
+    chunks, count = table.chunks([name]), partial(_distinct_values, name=name)
+    if task != "classify" and column.kind == "number":
+        many = len(count(chunks.first()).counts) > _MOST_AMBIGUOUS_VALUES
+        if many:
+            return Target(column)
+    values = chunks.total(count).counts
+    if column.kind == "number":
+        labels = _numeric_labels(table, name, sorted(map(float, values)), task)
+    else:
+        labels = _text_labels(table, name, values)
+    if labels is None:
+        return Target(column)
+    if len(labels) < 2:
+        found = f"only one class, {labels[0].text!r}" if labels else "no labels"
+        raise CutlineError(
+            f"Column {name!r} of {table.name} has {found}. A rule needs two classes."
+        )
+    return Target(column, tuple(labels))
+
+
+def _distinct_values(chunk: Chunk, name: str) -> _Values:
+    if name in chunk.texts:
+        cells, counts = chunk.texts[name], Counter[str | float]()
+        for value, times in zip(cells.values, np.bincount(cells.codes).tolist(), strict=False):
+            counts[value] += times
+        return _Values(counts)
+    numbers = np.unique(chunk.numbers[name])[: limits.CLASSES.most + 2]
+    return _Values(Counter(numbers[~np.isnan(numbers)].tolist()))
+
+
+def _text_labels(table: Table, name: str, values: Counter[str | float]) -> list[Label]:
+    limits.CLASSES.check(len(values), f"Column {name!r}")
+    spelling: dict[str, str] = {}
+    for text in sorted(map(str, values), key=lambda text: (-values[text], text)):
+        spelling.setdefault(category_key(text), text)
+    spelling.pop("", None)
+    is_boolean = set(spelling) == {"false", "true"} and (
+        table.is_file_of_text or table.raw(name).first()[0].dtype == pl.Boolean
+    )
+    return [
+        Label(key == "true" if is_boolean else text, text) for key, text in sorted(spelling.items())
+    ]
+
+
+def _numeric_labels(
+    table: Table, name: str, values: list[float], task: str | None
+) -> list[Label] | None:
+    """None for regression."""
+    if len(values) > 1 and (task == "regress" or (task is None and len(values) > 2)):
+        if (
+            task is None
+            and len(values) <= _MOST_AMBIGUOUS_VALUES
+            and all(map(float.is_integer, values))
+        ):
+            raise CutlineError(
+                f"Column {name!r} holds {len(values)} whole numbers, which could be classes or "
+                "amounts. Give --task classify or --task regress."
+            )
+        return None
+    limits.CLASSES.check(len(values), f"Column {name!r}")
+    given: dict[float, int | float | str] = {}
+    for [cells] in table.raw(name):
+        distinct = cells.unique(maintain_order=True)
+        for number, cell in zip(
+            to_numbers(distinct, table.columns[name]).tolist(), distinct, strict=True
+        ):
+            given.setdefault(number, cell)
+        if given.keys() >= set(values):
+            break
+    return [_numeric_label(value, given[value], table.is_file_of_text) for value in values]
+
+
+def _numeric_label(number: float, cell: int | float | str, from_text_file: bool) -> Label:
+    """A text file has no types, so what looks like a number there is one."""
+    if not isinstance(cell, str):
+        return Label(cell if isinstance(cell, int) else number, str(cell))
+    text = cell.strip()
+    if from_text_file or pl.Series([text]).cast(pl.Float64, strict=False).has_nulls():
+        return Label(int(text) if text.lstrip("+-").isdecimal() else number, text)
+    return Label(text, text)
+
+
+def check_labelled(chunk: Chunk, target: Target, group: str | None) -> np.ndarray:
+    """The mask of labelled rows. Each must have a known label and, if asked, a group."""
+    classes = target.classes(chunk)
+    known = listing(label.text for label in target.labels)
+    chunk.refuse(classes == UNKNOWN, target.name, f"is not one of the rule's labels, {known}.")
+    labelled = classes >= 0
+    if group:
+        chunk.refuse(
+            chunk.is_missing(group) & labelled, group, "names no group. Give every row one."
+        )
+    return labelled
+
+
+def note_unlabelled(table: Table, name: str, labelled: int) -> None:
+    if not labelled:
+        raise CutlineError(f"No row of {table.name} has a label in column {name!r}.")
+    if labelled < table.rows:
+        notes.warning("Left out %d row(s) of %s with no label.", table.rows - labelled, table.name)

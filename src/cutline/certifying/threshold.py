@@ -1,0 +1,92 @@
+"""A guaranteed cut-off for any model's scores."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from cutline.bounds.arguments import whole
+from cutline.certifying.claims import Claimant
+from cutline.certifying.fresh import check_fresh
+from cutline.certifying.labels import find_target
+from cutline.certifying.split import Split
+from cutline.certifying.tally import tally_rows
+from cutline.errors import CutlineError
+from cutline.rates import Rate, parse_rate
+from cutline.rule.guarantee import Guarantee
+from cutline.rule.model import Formula, Goal, Weighted
+from cutline.rule.target import Target
+from cutline.rule.words.screen import guarantee_text
+from cutline.tables.columns import Column, find_columns
+from cutline.tables.file_format import FileFormat
+from cutline.tables.opening import open_source
+from cutline.tables.reading import read_table
+from cutline.tables.table import Table
+from cutline.terms.kinds import Factor, Product
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """Accept a case when its score is strictly above `threshold`."""
+
+    threshold: float
+    guarantee: Guarantee
+    score: str
+    target: Target
+
+    def __str__(self) -> str:
+        accept = f"Accept {self.target.labels[1].text!r} when {self.score!r} > {self.threshold!r}"
+        return f"{accept}\n\n{guarantee_text(self.guarantee, self.target, Goal())}"
+
+
+def threshold(
+    table: Any,
+    score: str,
+    target: str,
+    accept: object,
+    max_false_accept: Rate,
+    *,
+    group: str | None = None,
+    confidence: Rate = 0.95,
+    tries: int = 1,
+    seed: int = 0,
+    keep_copies: bool = False,
+    **file_format: Any,
+) -> Cutoff:
+    """The lowest cut-off that accepts at most `max_false_accept` of the other class.
+
+    Higher scores must mean `accept`, and the model must not have been trained on these rows.
+    """
+    goal = Goal(max_false_accept=parse_rate(max_false_accept, "--max-false-accept"))
+    level, tries = parse_rate(confidence, "--confidence"), whole(tries, "--tries", 1)
+    form, asked = (
+        FileFormat(**file_format),
+        [str(name) for name in (score, target, group) if name is not None],
+    )
+    source = open_source(table, form, asked)
+    score, target, *groups = names = find_columns(asked, source.names, source.name)
+    # Other columns are read only to tell copied rows from cases that merely tie.
+    others = [] if groups or keep_copies else [name for name in source.names if name not in names]
+    as_text = [Column(name, "category", coded=name in groups) for name in (*groups, *others)]
+    scores = read_table(source, form, known=as_text, infer=[score, target], verbatim=[target])
+    scores = scores.for_many_passes(names + others)
+    labels = _two_labels(scores, score, target).accepting(accept)
+
+    split = Split(1.0, whole(seed, "--seed", 0), *groups)
+    columns = [scores.columns[name] for name in (score, *others)]
+    split = check_fresh(scores, columns, labels, split, None, keep_copies)
+    as_is = Formula((0.0,), (Weighted(Product((Factor(score, 0.0),)), ((1.0,),)),), 0.0)
+    tally = tally_rows(scores, as_is, labels, goal, split, pool=False)
+    cut, guarantee = Claimant(labels, goal, level, tries, split.unit, "fresh").cut_off(tally)
+    return Cutoff(cut, guarantee, score, labels)
+
+
+def _two_labels(table: Table, score: str, target: str) -> Target:
+    if table.columns[score].kind != "number":
+        raise CutlineError(f"Column {score!r} must hold numbers to serve as --score.")
+    found = find_target(table, target, "classify")
+    if len(found.labels) != 2:
+        raise CutlineError(f"A cut-off needs two classes, and {target!r} has {len(found.labels)}.")
+    with table.locating():
+        for chunk in table.chunks([score, target]):
+            unscored = chunk.is_missing(score) & (found.classes(chunk) >= 0)
+            chunk.refuse(unscored, score, "is no score. Give every labelled row one.")
+    return found

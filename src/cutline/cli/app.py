@@ -1,0 +1,60 @@
+"""Dispatch to a command, and turn bad input into one message and exit status 2."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from cyclopts import App, CycloptsError, Parameter
+
+from cutline.errors import CutlineError
+from cutline.progress import notes, show_bars
+from cutline.rule.words.figures import visible
+from cutline.version import __version__
+
+_COMMANDS = {
+    "fit": "Learn a rule from a table, and certify it.",
+    "predict": "Apply a rule to new rows.",
+    "show": "Print a whole rule and its guarantee.",
+    "certify": "Get a new guarantee for a rule from fresh labelled rows.",
+    "threshold": "Find a guaranteed cut-off for any model's scores.",
+    "plan": "Work out how many test rows a claim needs.",
+}
+
+
+def _app() -> App:
+    app = App(
+        name="cutline",
+        help="Learn a small linear rule that people can read, with a guarantee on new data.",
+        version=__version__,
+        default_parameter=Parameter(negative=(), allow_leading_hyphen=False),
+    )
+    for order, (name, summary) in enumerate(_COMMANDS.items()):
+        app.command(f"cutline.cli.{name}:run", name=name, help=summary, sort_key=order)
+    return app
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"cutline: {visible(message)}", file=sys.stderr)
+    sys.exit(2)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    to_stderr = logging.StreamHandler()
+    notes.addHandler(to_stderr)
+    notes.setLevel(logging.INFO)
+    show_bars(sys.stderr.isatty())
+    try:
+        _app()(arguments, exit_on_error=False, print_error=False, result_action="return_none")
+        sys.stdout.flush()
+    except (CutlineError, CycloptsError) as error:
+        _fail(str(error))
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        _fail(f"{error}.")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        notes.removeHandler(to_stderr)

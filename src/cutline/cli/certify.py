@@ -1,0 +1,47 @@
+"""cutline certify"""
+
+from cutline.certifying.fresh import certify
+from cutline.cli.shared import AS_DETECTED, Data, Json, Reading, RuleFile, print_json, print_text
+from cutline.rule.file import load
+from cutline.rule.words.screen import guarantee_text
+
+
+def run(
+    rule: RuleFile,
+    data: Data,
+    /,
+    *,
+    confidence: str | None = None,
+    tries: int = 1,
+    group: str | None = None,
+    keep_copies: bool = False,
+    json: Json = False,
+    reading: Reading = AS_DETECTED,
+) -> None:
+    """Get a new guarantee for a saved rule from fresh labelled rows. The rule is unchanged.
+
+    Parameters
+    ----------
+    confidence
+        The chance that each claim holds (default: the rule's).
+    tries
+        How many rules these rows are used to choose among.
+    group
+        A column that names rows which belong together (default: the rule's).
+    keep_copies
+        Treat identical rows as separate cases.
+    """
+    loaded = load(rule)
+    guarantee = certify(
+        loaded,
+        data,
+        confidence=confidence,
+        tries=tries,
+        group=group,
+        keep_copies=keep_copies,
+        **vars(reading),
+    )
+    if json:
+        print_json({"guarantee": guarantee})
+    else:
+        print_text(guarantee_text(guarantee, loaded.target, loaded.goal))

@@ -1,0 +1,41 @@
+"""cutline predict"""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from cutline.cli.shared import AS_DETECTED, Data, Reading, RuleFile, check_outputs
+from cutline.output import replacing
+from cutline.report.spreadsheet import write_predictions
+from cutline.rule.applying import score_table
+from cutline.rule.file import load
+
+
+def run(
+    rule: RuleFile,
+    data: Data,
+    /,
+    *,
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    reasons: int = 0,
+    keep: list[str] | None = None,
+    reading: Reading = AS_DETECTED,
+) -> None:
+    """Write each row's prediction and score as CSV, in row order.
+
+    Parameters
+    ----------
+    output
+        Write to this file in place of standard output.
+    reasons
+        Add this many columns that say what lost each row the most.
+    keep
+        Copy this column of the data, such as an ID, to the output. Repeat it for more.
+    """
+    check_outputs([output], [rule, data])
+    loaded = load(rule)
+    with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
+        write_predictions(loaded, score_table(loaded, data, reading, reasons, keep or ()), file)

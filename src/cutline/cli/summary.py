@@ -1,0 +1,20 @@
+"""What `--json` says of a rule."""
+
+from cutline.rule.model import Rule
+
+
+def summary(rule: Rule) -> dict[str, object]:
+    training = rule.training
+    return {
+        "task": rule.task,
+        "target": rule.target.name,
+        "labels": [label.value for label in rule.target.labels],
+        "rows": training.rows,
+        "columns": {column.name: column.kind for column in rule.columns},
+        "features": training.features,
+        "learner": training.learner,
+        "search": training.search,
+        "threshold": rule.threshold,
+        "formula": rule.formula,
+        "guarantee": rule.guarantee,
+    }

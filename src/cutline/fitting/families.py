@@ -1,0 +1,116 @@
+"""Choose the family of terms, and the learner within it, by cross-validation on the sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from cutline import limits
+from cutline.blocks import Blocks
+from cutline.fitting.encoding import TrainingRows, term_size
+from cutline.solvers.cost import choose_classifier
+from cutline.solvers.regression import choose_regression
+from cutline.solvers.rows import Costs, Rows
+from cutline.solvers.softmax import choose_softmax
+from cutline.solvers.stepwise import choose_card
+from cutline.solvers.validation import Choice, clear_winner
+from cutline.terms.kinds import Ranges, Term
+from cutline.terms.learning import fine_terms, learn_terms, merged
+
+_STANDARD_ERRORS = 1.5
+_MOST_COLUMNS_FOR_QUADRATIC = 6
+_MOST_LINES_TO_TRY = 600
+"""No one can read a longer rule, and trying one takes most of the time."""
+
+
+@dataclass(frozen=True)
+class Family:
+    features: str
+    terms: Sequence[Term]
+    choice: Choice
+
+
+def choose_family(
+    rows: TrainingRows, features: str, costs: Costs
+) -> tuple[Family, dict[str, float]]:
+    """The shortest rule, unless a longer one is clearly better; and all that was compared."""
+    names = _worth_trying(rows) if features == "auto" else [features]
+    families = sorted((fit_family(rows, name, costs) for name in names), key=_length)
+    best = clear_winner(np.array([family.choice.losses for family in families]), _STANDARD_ERRORS)
+    compared = {
+        f"{family.features}: {name}": float(loss)
+        for family in families
+        for name, loss in family.choice.compared.items()
+    }
+    return families[best], compared
+
+
+def _length(family: Family) -> float:
+    """A card without steps is no rule at all, so it has to win on its merits."""
+    return term_size(family.terms) or np.inf
+
+
+def _worth_trying(rows: TrainingRows) -> list[str]:
+    sample, inputs = rows.survey.sample, rows.roles.inputs
+    numeric = sum(name in sample.numbers for name in inputs)
+    can_bin = len(rows.roles.target.labels) <= 2
+    if can_bin and numeric > limits.TERMS.most:
+        return ["bins"]
+    lines = term_size(learn_terms(sample, inputs, "linear"))
+    if can_bin and lines > max(_MOST_LINES_TO_TRY, 2 * numeric):
+        return ["bins"]
+    quadratic = ["poly2"] if 0 < numeric <= _MOST_COLUMNS_FOR_QUADRATIC else []
+    return ["linear", *(["bins"] if can_bin else []), *quadratic]
+
+
+def checked_terms(rows: TrainingRows, features: str) -> list[Term]:
+    terms = learn_terms(rows.survey.sample, rows.roles.inputs, features)
+    limits.TERMS.check(term_size(terms), f"--features {features} on this table")
+    return terms
+
+
+def fit_family(rows: TrainingRows, features: str, costs: Costs) -> Family:
+    if features == "bins":
+        return _fit_card(rows, costs)
+    terms, labels = checked_terms(rows, features), len(rows.roles.target.labels)
+    sample = rows.sample(terms)
+    if labels == 2:
+        return Family(features, terms, choose_classifier(sample, costs, rows.folds))
+    if labels:
+        return Family(features, terms, choose_softmax(sample, labels, rows.folds))
+    return Family(features, terms, choose_regression(sample, rows.folds))
+
+
+def _fit_card(rows: TrainingRows, costs: Costs) -> Family:
+    fine = fine_terms(rows.survey.sample, rows.roles.inputs)
+    sample, is_numeric = rows.sample(fine), [isinstance(term, Ranges) for term in fine]
+    if rows.roles.target.labels:
+        choice, groups = choose_card(sample, is_numeric, costs, rows.folds)
+    else:
+        choice, groups = _choose_regression_card(sample, is_numeric, rows.folds)
+    by_term = zip(fine, np.split(groups, np.cumsum(sample.widths)[:-1]), strict=True)
+    terms = [merged(term, (own - own.min()).tolist()) for term, own in by_term if own[0] >= 0]
+    return Family("bins", terms, choice)
+
+
+def _standardised(rows: Rows, mean: float, spread: float) -> Rows:
+    return replace(rows, y=(rows.y - mean) / spread)
+
+
+def _choose_regression_card(
+    sample: Rows, is_numeric: list[bool], folds: np.ndarray
+) -> tuple[Choice, np.ndarray]:
+    mean, spread = sample.y.mean(), sample.y.std() or 1.0
+    standardised = partial(_standardised, mean=mean, spread=spread)
+    choice, groups = choose_card(standardised(sample), is_numeric, None, folds)
+
+    def in_own_units(w: np.ndarray) -> np.ndarray:
+        return np.append(w[:-1] * spread, w[-1] * spread + mean)
+
+    def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
+        return in_own_units(choice.refit(blocks.map(standardised), heavier))
+
+    compared = {name: loss * spread**2 for name, loss in choice.compared.items()}
+    losses = choice.losses * spread**2
+    return Choice(choice.name, in_own_units(choice.w), losses, compared, refit), groups

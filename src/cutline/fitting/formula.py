@@ -1,0 +1,114 @@
+"""From a solver's weights to the formula that is certified and shipped."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from cutline.errors import CutlineError
+from cutline.fitting.learners import Learnt
+from cutline.rule.model import Formula, Weighted
+from cutline.tables.chunk import Chunk
+from cutline.terms.kinds import Categories, Coded, Dense, Ranges, Term
+from cutline.terms.learning import merged
+
+_POINTS_TO_DOUBLE_THE_ODDS = 20
+_POINTS_OF_WIDEST_COLUMN = 100
+_STRONG_SHARE = 0.1
+_FEWEST_RARE_ROWS = 10
+
+Weights = tuple[Term, np.ndarray]
+"""A term, with a row of weights per score."""
+
+
+def build_formula(learnt: Learnt, sample: Chunk, labels: int, cautious: bool) -> Formula:
+    """`cautious` says that a high score grants something, so a typo should not earn one."""
+    W = np.atleast_2d(learnt.w)
+    if not np.isfinite(W).all():
+        raise CutlineError("Some values are too large or too small to fit. Rescale their column.")
+    terms, intercepts, threshold = list(_by_term(learnt, W)), W[:, -1], 0.0
+    # A named learner's decisions on training rows must stay exactly as it left them.
+    fewest_rare = _FEWEST_RARE_ROWS if learnt.compared else 1
+    terms = [_with_fallback(term, w, sample, fewest_rare, cautious) for term, w in terms]
+    is_card = learnt.features == "bins"
+    if is_card and labels:
+        terms, threshold = _in_whole_points(terms, intercepts[0], is_log_odds=bool(learnt.compared))
+        intercepts = np.zeros(1)
+    elif is_card:
+        intercepts = intercepts + sum(w.min() for _, w in terms)
+        terms = [(term, w - w.min()) for term, w in terms]
+    parts = tuple(
+        Weighted(term, tuple(map(tuple, (w + 0.0).tolist()))) for term, w in terms if w.any()
+    )
+    formula = Formula(
+        tuple(intercepts.tolist()), parts, threshold, whole_points=is_card and labels > 0
+    )
+    return _with_statistics(formula, sample)
+
+
+def _by_term(learnt: Learnt, W: np.ndarray) -> Iterator[Weights]:
+    """A weight vector holds the dense terms first; a formula keeps the order of the columns."""
+    dense, coded = 0, sum(isinstance(term, Dense) for term in learnt.terms)
+    for term in learnt.terms:
+        if isinstance(term, Coded):
+            yield term, W[:, coded : coded + term.width]
+            coded += term.width
+        else:
+            yield term, W[:, dense : dense + 1]
+            dense += 1
+
+
+def _with_fallback(
+    term: Term, w: np.ndarray, sample: Chunk, fewest_rare: int, cautious: bool
+) -> Weights:
+    """Unless rare categories taught a weight, an unseen one scores as the worst or the commonest."""
+    if not isinstance(term, Categories):
+        return term, w
+    known = term.level_of()
+    levels = sample.texts[term.column].map(lambda key: known.get(key, -1), np.int32)
+    if np.count_nonzero(levels < 0) >= fewest_rare or not known:
+        return term, w
+    named = [level for level, group in enumerate(term.groups) if group]
+    counts = np.bincount(levels[levels >= 0], minlength=term.width)[named]
+    other = w[0, named].argmin() if cautious else counts.argmax()
+    return Categories(term.column, tuple(filter(None, term.groups)), int(other)), w[:, named]
+
+
+def _in_whole_points(
+    terms: list[Weights], intercept: float, is_log_odds: bool
+) -> tuple[list[Weights], float]:
+    """Points from 0 up in each column, and the cut-off."""
+    scale = _POINTS_TO_DOUBLE_THE_ODDS / math.log(2)
+    if not is_log_odds:
+        scale = _POINTS_OF_WIDEST_COLUMN / (max((np.ptp(w) for _, w in terms), default=0) or 1)
+    card, cut_off = [], -intercept * scale
+    for term, w in terms:
+        # Rounded about the mean, so that swapping the two labels changes no decision.
+        points = np.round((w - w.mean()) * scale)
+        cut_off -= w.mean() * scale + points.min()
+        card.append(_without_needless_lines(term, points[0] - points.min()))
+    return card, float(math.floor(cut_off))
+
+
+def _without_needless_lines(term: Term, points: np.ndarray) -> Weights:
+    """Join neighbouring levels that rounding has made equal, and list categories best first."""
+    if isinstance(term, Categories):
+        losses, groups = np.unique(-points, return_inverse=True)
+        return merged(term, groups.tolist()), -losses[None]
+    assert isinstance(term, Ranges)
+    is_new = np.append(True, np.diff(points) != 0)
+    is_new[len(term.cuts) + 1 :] = True
+    return merged(term, (np.cumsum(is_new) - 1).tolist()), points[is_new][None]
+
+
+def _with_statistics(formula: Formula, sample: Chunk) -> Formula:
+    """Note each term's spread, and what it gives the best-scoring training rows."""
+    scores = formula.scores(sample)[0]
+    strong = scores >= np.quantile(scores, 1 - _STRONG_SHARE)
+    parts = []
+    for part in formula.terms:
+        given = part.contributions(sample)
+        spread = np.abs(given - given.mean(axis=1, keepdims=True)).mean()
+        reference = max(part.weights[0]) if formula.whole_points else given[0, strong].mean()
+        parts.append(Weighted(part.term, part.weights, float(spread), float(reference)))
+    return Formula(formula.intercepts, tuple(parts), formula.threshold, formula.whole_points)

@@ -1,0 +1,69 @@
+"""From training rows to terms and weights, by the learner that the user named."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from cutline.fitting.encoding import TrainingRows
+from cutline.fitting.families import checked_terms, choose_family, fit_family
+from cutline.fitting.options import FitOptions
+from cutline.progress import stage
+from cutline.rule.training import Search
+from cutline.solvers.least_squares import least_squares
+from cutline.solvers.rows import Costs, as_signs
+from cutline.terms.kinds import Term
+
+
+@dataclass(frozen=True)
+class Learnt:
+    terms: Sequence[Term]
+    w: np.ndarray
+    """One weight vector, or one per class when there are more than two."""
+    features: str
+    learner: str
+    compared: dict[str, float] = field(default_factory=dict)
+    search: Search | None = None
+
+
+def learn(rows: TrainingRows, options: FitOptions, costs: Costs) -> Learnt:
+    if options.learner == "auto":
+        return _learn_automatically(rows, options.features, costs)
+    features = "linear" if options.features == "auto" else options.features
+    terms = (
+        fit_family(rows, features, costs).terms
+        if features == "bins"
+        else checked_terms(rows, features)
+    )
+    with stage("Fitting"):
+        w, search = _NAMED[options.learner](rows, terms, costs, options.seed)
+    return Learnt(terms, w, features, options.learner, search=search)
+
+
+def _learn_automatically(rows: TrainingRows, features: str, costs: Costs) -> Learnt:
+    with stage("Choosing"):
+        family, compared = choose_family(rows, features, costs)
+    choice = family.choice
+    with stage("Fitting"):
+        w = (
+            choice.w
+            if rows.survey.sample_is_all
+            else choice.refit(rows.all(family.terms), rows.heavier)
+        )
+    return Learnt(family.terms, w, family.features, choice.name, compared)
+
+
+Solved = tuple[np.ndarray, Search | None]
+
+
+def _least_squares(rows: TrainingRows, terms: Sequence[Term], costs: Costs, seed: int) -> Solved:
+    blocks, labels = rows.all(terms), len(rows.roles.target.labels)
+    if labels > 2:
+        blocks = blocks.map(partial(as_signs, classes=labels))
+    elif labels and costs != Costs():
+        blocks = blocks.map(costs.applied)
+    return least_squares(blocks).w, None
+
+
+_NAMED = {"least-squares": _least_squares}

@@ -1,0 +1,144 @@
+"""The options of `fit`, shared by Python and the command line."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from cutline.errors import CutlineError, listing
+from cutline.rates import parse_rate
+
+Task = Literal["classify", "regress"]
+Learner = Literal["auto", "perceptron", "pocket", "least-squares", "optimal"]
+Features = Literal["auto", "linear", "squares", "poly2", "poly3", "bins", "digits"]
+
+_DEFAULT_HOLDOUT = 0.3
+_DEFAULT_COVERAGE = 0.9
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions:
+    """How to fit a rule and what to claim of it.
+
+    Parameters
+    ----------
+    accept
+        The label that a high score means. Required with costs or a cap.
+    cost_false_accept
+        What it costs to accept a row of the other label (default 1).
+    cost_false_reject
+        What it costs to reject a row of the accepted label (default 1).
+    max_false_accept
+        Cap the share of the other label that is accepted, as in 0.1%, in place of costs.
+    task
+        Needed only when the target holds 3 to 20 whole numbers.
+    learner
+        How the weights are found. `auto` picks by cross-validated cost.
+    features
+        What the weights multiply. `bins` gives a scorecard; `auto` picks by cross-validation.
+    ignore
+        A column to leave out. Repeat it for more.
+    categorical
+        A column whose numbers are codes, not amounts. Repeat it for more.
+    group
+        A column that names rows which belong together, such as one person's.
+    weight
+        A column of weights, used in training only.
+    keep_copies
+        Treat identical rows as separate cases.
+    holdout
+        The share of rows kept back for the guarantee (default 0.3). 0 trains on every row.
+    test
+        A table of other rows for the guarantee, in place of a hold-out.
+    confidence
+        The chance that each claim holds.
+    tries
+        How many rules you will try on these rows before you keep one.
+    coverage
+        In regression, the share of new rows that the band must cover (default 0.9).
+    seed
+        Decides the hold-out and every other random choice.
+    """
+
+    accept: str | None = None
+    cost_false_accept: float | None = None
+    cost_false_reject: float | None = None
+    max_false_accept: str | float | None = None
+    task: Task | None = None
+    learner: Learner = "auto"
+    features: Features = "auto"
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    group: str | None = None
+    weight: str | None = None
+    keep_copies: bool = False
+    holdout: str | float | None = None
+    test: str | None = None
+    confidence: str | float = 0.95
+    tries: int = 1
+    coverage: str | float | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _check_choice("--task", self.task or "classify", Task)
+        _check_choice("--learner", self.learner, Learner)
+        _check_choice("--features", self.features, Features)
+        for flag, cost in zip(("accept", "reject"), self.costs, strict=True):
+            if not 0 < cost < math.inf:
+                raise CutlineError(f"--cost-false-{flag} must be a number above 0, not {cost:g}.")
+        if not 1e-12 <= self.costs[0] / self.costs[1] <= 1e12:
+            raise CutlineError("One cost cannot be more than 1e12 times the other.")
+        if self.cap is not None and self.costs != (1, 1):
+            raise CutlineError("Give costs or --max-false-accept, not both.")
+        if self.accept is None and (self.cap is not None or self.costs != (1, 1)):
+            raise CutlineError("Costs and caps need --accept, to say which label is accepted.")
+        if self.test is not None and self.holdout_share:
+            raise CutlineError("Give --test or --holdout, not both.")
+
+    @property
+    def costs(self) -> tuple[float, float]:
+        """Of a false accept and of a false reject."""
+        given = (self.cost_false_accept, self.cost_false_reject)
+        try:
+            accept, reject = (1.0 if cost is None else float(cost) for cost in given)
+        except (TypeError, ValueError):
+            raise CutlineError(f"Costs must be numbers, not {listing(given)}.") from None
+        return accept, reject
+
+    @property
+    def cap(self) -> float | None:
+        given = self.max_false_accept
+        return None if given is None else parse_rate(given, "--max-false-accept")
+
+    @property
+    def holdout_share(self) -> float:
+        if self.holdout is None:
+            return _DEFAULT_HOLDOUT if self.test is None else 0.0
+        return parse_rate(self.holdout, "--holdout", allow_zero=True)
+
+    @property
+    def band_coverage(self) -> float:
+        return (
+            _DEFAULT_COVERAGE if self.coverage is None else parse_rate(self.coverage, "--coverage")
+        )
+
+    def check_fits_target(self, labels: int) -> None:
+        """Refuse options that mean nothing for this many labels (0 in regression)."""
+        misfits = {"--coverage": labels > 0 and self.coverage is not None}
+        if labels != 2:
+            misfits |= {
+                "--accept, with any costs or cap,": self.accept is not None,
+                "--learner optimal": self.learner == "optimal",
+                "--features bins": self.features == "bins" and labels > 2,
+                f"--learner {self.learner}": not labels
+                and self.learner not in ("auto", "least-squares"),
+            }
+        for option, is_misfit in misfits.items():
+            if is_misfit:
+                meant = "regression" if option == "--coverage" else "two classes"
+                found = f"{labels} classes" if labels else "amounts"
+                raise CutlineError(f"{option} is for {meant}, and the target holds {found}.")
+
+
+def _check_choice(flag: str, value: object, choices: Any) -> None:
+    if value not in get_args(choices):
+        raise CutlineError(f"{flag} must be one of {listing(get_args(choices))}, not {value!r}.")

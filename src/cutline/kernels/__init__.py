@@ -1,0 +1,1 @@
+"""Numba loops. No validation and no I/O: callers pass arrays of the right shapes."""

@@ -1,0 +1,146 @@
+"""An explicit vector of eight float64 lanes, and a register tile made of such vectors.
+
+LLVM splits a vector to fit the processor, so the same code serves AVX-512, AVX2 and NEON.
+Offsets count elements from an array's first one, whatever its shape, and are not checked.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 8
+TILE_ROWS = 8 if binding.get_host_cpu_features().get("avx512f") else 4
+"""As many vectors as keep the arithmetic units busy and still fit in registers."""
+
+_INT32 = ir.IntType(32)
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+
+
+class _VectorType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("float64x8")
+
+
+@register_model(_VectorType)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, numba_type: Any) -> None:
+        super().__init__(manager, numba_type, _VECTOR)
+
+
+_vector = _VectorType()
+_tile = types.UniTuple(_vector, TILE_ROWS)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, offset: Any) -> Any:
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [offset])
+
+
+def _load(builder: Any, address: Any, element: Any) -> Any:
+    stored = ir.VectorType(element, LANES)
+    lanes = builder.load(builder.bitcast(address, stored.as_pointer()), align=4, typ=stored)
+    return lanes if stored == _VECTOR else builder.fpext(lanes, _VECTOR)
+
+
+def _store(builder: Any, address: Any, lanes: Any) -> None:
+    builder.store(lanes, builder.bitcast(address, _VECTOR.as_pointer()), align=8)
+
+
+def _splat(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(ir.Constant(_VECTOR, None), number, _INT32(0))
+    return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT32, LANES), None))
+
+
+def _multiply_add(builder: Any, name: str, operands: Any) -> Any:
+    kind = operands[0].type
+    full_name = f"llvm.{name}.{'v8f64' if kind == _VECTOR else 'f64'}"
+    signature = ir.FunctionType(kind, [kind] * 3)
+    function = cgutils.get_or_insert_function(builder.module, signature, full_name)
+    return builder.call(function, operands)
+
+
+@intrinsic
+def load(typing: Any, array: Any, offset: Any) -> Any:
+    """Eight float32 or float64 elements, as float64."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, array, *args)
+        return _load(builder, address, context.get_data_type(array.dtype))
+
+    return _vector(array, types.intp), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        _store(builder, _address(context, builder, array, args[0], args[1]), args[2])
+
+    return types.void(array, types.intp, _vector), emit
+
+
+@intrinsic
+def splat(typing: Any, number: Any) -> Any:
+    """One number in every lane."""
+    return _vector(types.float64), lambda context, builder, _, args: _splat(builder, args[0])
+
+
+@intrinsic
+def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c with a single rounding, for numbers or vectors."""
+    return a(a, a, a), lambda context, builder, _, args: _multiply_add(builder, "fma", args)
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Start moving an element into cache. Harmless past the end of the array."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer = ir.IntType(8).as_pointer()
+        hint = ir.FunctionType(ir.VoidType(), [pointer, _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, hint, "llvm.prefetch.p0")
+        address = builder.bitcast(_address(context, builder, array, *args), pointer)
+        for_reading, keep_close, is_data = _INT32(0), _INT32(3), _INT32(1)
+        builder.call(function, [address, for_reading, keep_close, is_data])
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
+def zero_tile(typing: Any) -> Any:
+    return _tile(), lambda context, *_: context.get_constant_null(_tile)
+
+
+@intrinsic
+def add_outer(typing: Any, tile: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    """The tile with array[offset + k] * lanes added to its row k."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first = _address(context, builder, array, args[1], args[2])
+        rows = []
+        for k, row in enumerate(cgutils.unpack_tuple(builder, args[0])):
+            factor = _splat(builder, builder.load(builder.gep(first, [_INT32(k)])))
+            rows.append(_multiply_add(builder, "fmuladd", [factor, args[3], row]))
+        return context.make_tuple(builder, _tile, rows)
+
+    return _tile(_tile, array, types.intp, _vector), emit
+
+
+def _define_operator(symbol: Any, instruction: str) -> None:
+    @intrinsic
+    def lanewise(typing: Any, a: Any, b: Any) -> Any:
+        return _vector(a, b), lambda context, builder, _, args: getattr(builder, instruction)(*args)
+
+    def implementation(a: Any, b: Any) -> Any:
+        return lanewise(a, b)
+
+    @overload(symbol, strict=False)
+    def for_vectors(a: Any, b: Any) -> Any:
+        return implementation if a == b == _vector else None
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")

@@ -1,0 +1,32 @@
+"""Stated limits. Past one, cutline refuses at once instead of running out of memory."""
+
+from dataclasses import dataclass
+
+from cutline.errors import CutlineError
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    unit: str
+    remedy: str
+
+    def check(self, count: int, subject: str) -> None:
+        if count > self.most:
+            raise CutlineError(
+                f"{subject} has more than the limit of {self.most:,} {self.unit}. {self.remedy}"
+            )
+
+
+COLUMNS = Limit(10_000, "columns", "Keep only the columns that may matter.")
+TERMS = Limit(5_000, "terms", "Use simpler --features, or leave columns out with --ignore.")
+CLASSES = Limit(1_000, "classes", "Check --target, or merge rare labels.")
+RULE_BYTES = Limit(256 * 2**20, "bytes", "It is not a rule that cutline saved.")
+UNPACKED_BYTES = Limit(
+    2 * 2**30, "bytes when unpacked", "Save it as plain CSV or Parquet, or as several files."
+)
+CELLS_AT_ONCE = Limit(
+    100_000_000,
+    "numbers",
+    "That learner needs every row in memory; `auto` and `least-squares` work in passes.",
+)

@@ -1,0 +1,1 @@
+"""Show a rule or its results: as CSV, as plots and as a page for a reviewer."""

@@ -1,0 +1,1 @@
+"""A fitted rule: its score, its words, its file and its SQL."""

@@ -1,0 +1,60 @@
+"""The rule file: JSON with a format version, checked when it is read."""
+
+import os
+import re
+from typing import Any, Final
+
+import msgspec
+
+from cutline import limits
+from cutline.errors import CutlineError
+from cutline.output import replacing
+from cutline.rule.model import Rule
+
+FORMAT: Final = "cutline-rule"
+VERSION: Final = 1
+
+_FLAT_LIST = re.compile(rb"\[\n[^\[\]{}]*?\n *\]")
+
+
+class _Heading(msgspec.Struct):
+    format: Any = None
+    version: Any = None
+
+
+def to_json(rule: Rule) -> bytes:
+    """Indented, with each flat list on one line. JSON strings never hold a raw line break."""
+    indented = msgspec.json.format(msgspec.json.encode(rule), indent=2)
+    return _FLAT_LIST.sub(lambda found: re.sub(rb"\n *", b" ", found[0]), indented) + b"\n"
+
+
+def save(rule: Rule, path: str | os.PathLike[str]) -> None:
+    with replacing(path) as file:
+        file.write(to_json(rule))
+
+
+def load(path: str | os.PathLike[str]) -> Rule:
+    """Read a rule that `Rule.save` or `cutline fit -o` wrote."""
+    try:
+        with open(path, "rb") as file:
+            limits.RULE_BYTES.check(os.fstat(file.fileno()).st_size, str(path))
+            raw = file.read(limits.RULE_BYTES.most).removeprefix(b"\xef\xbb\xbf")
+    except OSError as error:
+        raise CutlineError(f"Cannot read {path}: {error.strerror}.") from error
+    try:
+        _check_heading(msgspec.json.decode(raw, type=_Heading), path)
+        return msgspec.json.decode(raw, type=Rule)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise CutlineError(
+            f"{path} is damaged, or is no rule file: {error}. Restore it, or fit the rule again."
+        ) from error
+
+
+def _check_heading(heading: _Heading, path: str | os.PathLike[str]) -> None:
+    if heading.format != FORMAT:
+        raise CutlineError(f"{path} is not a cutline rule file. Make one with: cutline fit -o.")
+    if isinstance(heading.version, int) and heading.version > VERSION:
+        raise CutlineError(
+            f"{path} has format version {heading.version}, which is newer than this cutline reads "
+            f"({VERSION}). Upgrade cutline."
+        )

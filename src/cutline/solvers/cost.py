@@ -1,0 +1,126 @@
+"""The default classifier: of several smooth stand-ins for the cost, the one that validates best.
+
+Cost-weighted logistic regression is the incumbent. Other ridges, an unweighted fit with the
+costs in its intercept, and fits of a smooth count of mistakes (which outliers cannot drag) take
+its place only for a clear gain in cross-validated cost.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from cutline.blocks import Blocks
+from cutline.blocks.blas import serial_blas
+from cutline.kernels.losses import logistic_loss, sigmoid_loss
+from cutline.solvers.newton import newton, ridge_penalty
+from cutline.solvers.rows import Costs, Rows, Scaling
+from cutline.solvers.validation import Choice, clear_winner, cross_validate
+
+_STANDARD_ERRORS = 1.5
+_SIGMOID_PASSES = 10
+_WIDEST_FOR_SIGMOID = 200
+"""Each candidate costs the square of the width or more, and wide tables gain least from these."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    family: str
+    ridge: float
+
+    def __str__(self) -> str:
+        return f"{self.family}, ridge {self.ridge:g}"
+
+
+_WEIGHTED, _SHIFTED = "cost-weighted logistic", "logistic with the costs in its intercept"
+_SMOOTH, _ROBUST = "smooth 0-1 cost", "smooth 0-1 cost from a robust start"
+_INCUMBENT = Candidate(_WEIGHTED, 1)
+_LOGISTIC_RIDGES, _SIGMOID_RIDGES = (1, 0.01, 10, 30), (8, 2, 0.5, 0.125)
+
+
+@serial_blas()
+def choose_classifier(sample: Rows, costs: Costs, folds: np.ndarray) -> Choice:
+    scaling = Scaling.learn(sample)
+    rows = scaling.applied(sample)
+    unit_costs = costs.averaging_one(rows)
+    candidates = _candidates(rows, costs)
+    convex = [c for c in candidates if c.family in (_WEIGHTED, _SHIFTED)]
+    # A convex fit ends in the same place from any start, so folds may start from these.
+    starts = _fit_each(rows, unit_costs, convex, {})
+
+    def mistakes(kept: Rows, left_out: Rows) -> np.ndarray:
+        fits = _fit_each(kept, unit_costs, candidates, starts)
+        scores = left_out.scores(np.array([_deciding(c, fits[c], costs) for c in candidates]))
+        return (scores > 0) != (left_out.y > 0)
+
+    losses = cross_validate(rows, folds, mistakes) * costs.applied(rows).mass
+    best = clear_winner(losses, _STANDARD_ERRORS)
+    winner = candidates[best]
+    path = [c for c in candidates[: best + 1] if c == _INCUMBENT or c.family == winner.family]
+    w = starts[winner] if winner in starts else _fit_each(rows, unit_costs, path, starts)[winner]
+
+    def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
+        # A sigmoid's ridge sets its sharpness, which was chosen per row of the sample.
+        same = winner if winner in convex else replace(winner, ridge=winner.ridge * heavier)
+        final = _fit(blocks.map(scaling.applied), unit_costs, same, w, max_passes=4)
+        return scaling.in_original_units(_deciding(winner, final, costs))
+
+    compared = dict(zip(map(str, candidates), losses.sum(axis=1) / rows.mass.sum(), strict=True))
+    on_sample = scaling.in_original_units(_deciding(winner, w, costs))
+    return Choice(str(winner), on_sample, losses[best], compared, refit)
+
+
+def _candidates(rows: Rows, costs: Costs) -> list[Candidate]:
+    families = {_WEIGHTED: _LOGISTIC_RIDGES}
+    if costs.false_accept != costs.false_reject:
+        families[_SHIFTED] = _LOGISTIC_RIDGES
+    if rows.size <= _WIDEST_FOR_SIGMOID:
+        families |= dict.fromkeys((_SMOOTH, _ROBUST) if rows.dense else (_SMOOTH,), _SIGMOID_RIDGES)
+    return [Candidate(family, ridge) for family, ridges in families.items() for ridge in ridges]
+
+
+def _fit_each(
+    rows: Rows, costs: Costs, candidates: list[Candidate], starts: dict[Candidate, np.ndarray]
+) -> dict[Candidate, np.ndarray]:
+    """Fit in order, each candidate starting from the last of its family."""
+    blocks, fits = Blocks([rows]), dict[Candidate, np.ndarray]()
+    latest: dict[str, np.ndarray] = {}
+    for candidate in candidates:
+        if candidate.family == _ROBUST and _ROBUST not in latest:
+            latest[_ROBUST] = _robust_start(rows, costs)
+        fallback = fits.get(_INCUMBENT, np.zeros(rows.size))
+        start = starts.get(candidate, latest.get(candidate.family, fallback))
+        fits[candidate] = latest[candidate.family] = _fit(blocks, costs, candidate, start)
+    return fits
+
+
+def _fit(
+    blocks: Blocks[Rows],
+    costs: Costs,
+    candidate: Candidate,
+    start: np.ndarray,
+    max_passes: int = _SIGMOID_PASSES,
+) -> np.ndarray:
+    if candidate.family != _SHIFTED:
+        blocks = blocks.map(costs.applied)
+    minimise = partial(
+        newton, blocks, penalty=ridge_penalty(len(start), candidate.ridge), start=start
+    )
+    if candidate.family in (_WEIGHTED, _SHIFTED):
+        return minimise(loss=logistic_loss).w
+    return minimise(loss=sigmoid_loss, max_passes=max_passes).w
+
+
+def _deciding(candidate: Candidate, w: np.ndarray, costs: Costs) -> np.ndarray:
+    """The weights whose sign decides: an unweighted fit gives log-odds, which the costs shift."""
+    if candidate.family != _SHIFTED:
+        return w
+    return np.append(w[:-1], w[-1] + np.log(costs.false_reject / costs.false_accept))
+
+
+def _robust_start(rows: Rows, costs: Costs) -> np.ndarray:
+    """Logistic regression with little say for rows far from the centre."""
+    distance = np.einsum("ij,ij->i", rows.X, rows.X)
+    say = np.minimum(1, (np.median(distance) + 1e-9) / (distance + 1e-9)) ** 2
+    damped = Blocks([replace(rows, weights=rows.mass * say)])
+    return _fit(damped, costs, _INCUMBENT, np.zeros(rows.size))

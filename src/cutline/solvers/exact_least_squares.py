@@ -1,0 +1,84 @@
+"""Least squares from normal equations held in double-double.
+
+Use it when float64 would lose digits, when columns depend on each other, or when the rows can
+be seen only once. Squaring the condition number is harmless with 32 digits to spend.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.kernels.double_double import add_exact_gram, add_pairs, eliminate
+from cutline.kernels.gram import PANEL_ROWS, aligned_zeros
+from cutline.solvers.gram import NO_WEIGHTS, mirrored, targets
+from cutline.solvers.rows import Rows
+
+_ROUNDING = 2e-14
+"""A column is dependent when the others explain all but this share of its length."""
+
+
+@dataclass(frozen=True)
+class ExactGram:
+    """The Gram matrix of [X, 1, y] as a high and a low part. These add across blocks."""
+
+    high: np.ndarray
+    low: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Rows) -> "ExactGram":
+        size = rows.dense + 1 + targets(rows).shape[1]
+        no_shift, panel, high, low = (aligned_zeros(n, size) for n in (1, PANEL_ROWS, size, size))
+        weights = NO_WEIGHTS if rows.weights is None else rows.weights
+        add_exact_gram(rows.X, targets(rows), weights, no_shift, panel, high, low)
+        return cls(mirrored(high, size), mirrored(low, size))
+
+    def __add__(self, other: "ExactGram") -> "ExactGram":
+        high, low = self.high.copy(), self.low.copy()
+        add_pairs(high, low, other.high, other.low)
+        return ExactGram(high, low)
+
+
+def solve_exactly(
+    gram: ExactGram, columns: int, ridge: float, fit_intercept: bool
+) -> tuple[np.ndarray, int]:
+    """The shortest minimiser, one row of weights per target, and the rank of the columns."""
+    high, low = gram.high[: columns + 1].copy(), gram.low[: columns + 1].copy()
+    lengths = high.diagonal()[:columns].copy()
+    penalty = np.zeros_like(high)
+    penalty[range(columns), range(columns)] = ridge
+    add_pairs(high, low, penalty, np.zeros_like(high))
+    if fit_intercept:
+        eliminate(high, low, columns)
+    independent = _eliminate_independent(high, low, lengths)
+
+    solved = np.append(independent, fit_intercept)[:, None]
+    w = np.where(solved, high[:, columns + 1 :], 0.0)
+    if not independent.all():
+        null = _null_space(np.where(solved, high[:, :columns], 0.0), independent, lengths)
+        w -= null @ np.linalg.lstsq(null[:columns], w[:columns], rcond=0)[0]
+    return w.T, int(independent.sum())
+
+
+def _eliminate_independent(high: np.ndarray, low: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Pivot on the column least explained so far, until only rounding error is left."""
+    independent = np.zeros(len(lengths), dtype=bool)
+    scale = np.where(lengths > 0, lengths, np.inf)
+    for _ in lengths:
+        unexplained = np.where(independent, 0.0, high.diagonal()[: len(lengths)] / scale)
+        pivot = int(np.argmax(unexplained))
+        if unexplained[pivot] <= _ROUNDING**2:
+            break
+        eliminate(high, low, pivot)
+        independent[pivot] = True
+    return independent
+
+
+def _null_space(recipes: np.ndarray, independent: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """One direction per dependent column, along which the fitted values do not change."""
+    dependent = np.flatnonzero(~independent)
+    null = -recipes[:, dependent]
+    # A share at rounding level is no real dependence, but tiny units would magnify it.
+    shares = np.abs(null[:-1]) * np.sqrt(lengths)[:, None]
+    null[:-1][shares <= _ROUNDING * np.sqrt(lengths[dependent])] = 0.0
+    null[dependent, range(len(dependent))] = 1.0
+    return null

@@ -1,0 +1,85 @@
+"""The weighted Gram matrix of a block, in the order [X, levels, 1, y]."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from cutline.kernels.gram import PANEL_ROWS, add_gram, aligned_zeros
+from cutline.kernels.levels import add_level_pairs
+from cutline.solvers.rows import Rows
+
+NO_WEIGHTS = np.empty(0)
+
+_WIDEST_TILED = 160
+"""Past this many columns the panel and the matrix outgrow the cache, and BLAS is faster."""
+
+_BLAS_ROWS = 512
+
+
+def targets(rows: Rows) -> np.ndarray:
+    """y with one column per target."""
+    return rows.y[:, None] if rows.y.ndim == 1 else rows.y
+
+
+@lru_cache(maxsize=8)
+def _upper(size: int) -> np.ndarray:
+    return ~np.tri(size, k=-1, dtype=bool)
+
+
+def mirrored(upper: np.ndarray, size: int) -> np.ndarray:
+    """The symmetric matrix whose upper triangle a kernel filled."""
+    square = upper[:size, :size]
+    return np.where(_upper(size), square, square.T)
+
+
+def gram(rows: Rows, shift: np.ndarray | None = None) -> np.ndarray:
+    """The Gram matrix, with `shift` first taken from the columns [X, 1, y]."""
+    size = rows.dense + 1 + targets(rows).shape[1]
+    shift = np.zeros(size) if shift is None else shift
+    dense = _tiled(rows, shift) if size <= _WIDEST_TILED else _by_blas(rows, shift)
+    return dense if rows.codes is None else _with_levels(dense, rows, rows.codes, shift)
+
+
+def _tiled(rows: Rows, shift: np.ndarray) -> np.ndarray:
+    size = len(shift)
+    memory = aligned_zeros(1 + PANEL_ROWS + size + 8, size)
+    padded_shift, panel, sums = memory[:1], memory[1 : 1 + PANEL_ROWS], memory[1 + PANEL_ROWS :]
+    padded_shift[0, :size] = shift
+    weights = NO_WEIGHTS if rows.weights is None else rows.weights
+    add_gram(rows.X, targets(rows), weights, padded_shift, panel, sums)
+    return mirrored(sums, size)
+
+
+def _shifted_columns(rows: Rows, shift: np.ndarray) -> np.ndarray:
+    columns = np.column_stack([rows.X, np.ones(len(rows)), rows.y])
+    columns -= shift
+    return columns
+
+
+def _by_blas(rows: Rows, shift: np.ndarray) -> np.ndarray:
+    sums = np.zeros((len(shift), len(shift)))
+    for start in range(0, len(rows), _BLAS_ROWS):
+        piece = rows.take(slice(start, start + _BLAS_ROWS))
+        panel = _shifted_columns(piece, shift)
+        if piece.weights is not None:
+            panel *= np.sqrt(piece.weights)[:, None]
+        sums += panel.T @ panel
+    return sums
+
+
+def _with_levels(dense: np.ndarray, rows: Rows, codes: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    d, levels, mass = rows.dense, rows.levels, rows.mass
+    pairs = np.zeros((levels, levels))
+    add_level_pairs(codes, mass, pairs)
+    columns = np.vstack([rows.X.T, targets(rows).T])
+    columns -= np.delete(shift, d)[:, None]
+    columns *= mass
+    sums = rows.level_sums(columns)
+    crossed = np.vstack([sums[:d], pairs.diagonal(), sums[d:]])
+
+    whole = np.empty((len(dense) + levels,) * 2)
+    coded, plain = slice(d, d + levels), np.r_[:d, d + levels : len(whole)]
+    whole[plain[:, None], plain] = dense
+    whole[plain, coded], whole[coded, plain] = crossed, crossed.T
+    whole[coded, coded] = mirrored(pairs, levels)
+    return whole

@@ -1,0 +1,93 @@
+"""Damped Newton's method: minimise sum(weight * loss(score, y)) + w' P w / 2.
+
+Each step is one pass, which gives the loss, its gradient and its Hessian together. Dense columns
+must be standardised, and the caller must hold `serial_blas`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.linalg import lapack
+
+from cutline.blocks import Blocks
+from cutline.solvers.gram import gram
+from cutline.solvers.rows import Rows
+
+Loss = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray], float]
+"""See `kernels.losses`."""
+
+_SUFFICIENT_GAIN = 0.1
+_SHORTEST_STEP = 1e-3
+
+
+@dataclass(frozen=True)
+class Minimum:
+    w: np.ndarray
+    hessian: np.ndarray
+    """At the last point measured, penalty included."""
+
+
+def squared_loss(
+    scores: np.ndarray, y: np.ndarray, weights: np.ndarray, curvature: np.ndarray, pull: np.ndarray
+) -> float:
+    """(y - score)^2 / 2"""
+    np.subtract(y, scores, out=pull)
+    curvature[:] = weights
+    return float(weights @ pull**2) / 2
+
+
+def ridge_penalty(size: int, ridge: float) -> np.ndarray:
+    """P for a ridge on every weight but the intercept."""
+    return np.diag(np.append(np.full(size - 1, float(ridge)), 0.0))
+
+
+def row_terms(rows: Rows, loss: Loss, w: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    """The total loss, and each row's curvature and pull."""
+    curvature, pull = np.empty(len(rows)), np.empty(len(rows))
+    return loss(rows.scores(w), rows.y, rows.mass, curvature, pull), curvature, pull
+
+
+def _expansion(rows: Rows, loss: Loss, w: np.ndarray) -> np.ndarray:
+    """The Hessian, bordered by minus the gradient, with the loss in the corner."""
+    total, curvature, pull = row_terms(rows, loss, w)
+    products = gram(Rows(rows.X, pull, curvature, rows.codes, rows.widths))
+    products[-1, -1] = total
+    return products
+
+
+def newton(
+    blocks: Blocks[Rows],
+    loss: Loss,
+    penalty: np.ndarray,
+    start: np.ndarray,
+    tolerance: float = 1e-2,
+    max_passes: int = 40,
+) -> Minimum:
+    """Stop once a step promises less than `tolerance`; that last step is taken unchecked."""
+    w, step = start, np.zeros_like(start)
+    best, promise, length = np.inf, 0.0, 1.0
+    hessian = penalty
+    for _ in range(max_passes):
+        trial = w + length * step
+        products = blocks.total(partial(_expansion, loss=loss, w=trial))
+        restraint = penalty @ trial
+        value = products[-1, -1] + trial @ restraint / 2
+        if not value <= best - _SUFFICIENT_GAIN * length * promise:
+            length /= 3
+            if length < _SHORTEST_STEP:
+                break
+            continue
+        w, best, length = trial, value, min(1.0, 3 * length)
+        hessian, descent = products[:-1, :-1] + penalty, products[:-1, -1] - restraint
+        step = solve_positive(hessian, descent)
+        promise = descent @ step
+        if promise < tolerance:
+            return Minimum(w + step, hessian)
+    return Minimum(w, hessian)
+
+
+def solve_positive(hessian: np.ndarray, descent: np.ndarray) -> np.ndarray:
+    _, step, singular = lapack.dposv(hessian, descent)
+    return np.linalg.lstsq(hessian, descent)[0] if singular else step

@@ -1,0 +1,41 @@
+"""The default regression: least squares, with a ridge only for a clear gain in validation."""
+
+import numpy as np
+
+from cutline.blocks import Blocks
+from cutline.blocks.blas import serial_blas
+from cutline.solvers.gram import gram
+from cutline.solvers.least_squares import least_squares
+from cutline.solvers.newton import ridge_penalty, solve_positive
+from cutline.solvers.rows import Rows, Scaling
+from cutline.solvers.validation import Choice, clear_winner, cross_validate
+
+_RIDGES = (0, 0.1, 1, 10, 100, 1000)
+_AS_GOOD_AS_NONE = 1e-7
+_STANDARD_ERRORS = 1.0
+_DIGITS = 10
+
+
+@serial_blas()
+def choose_regression(sample: Rows, folds: np.ndarray) -> Choice:
+    scaling = Scaling.learn(sample)
+    rows = scaling.applied(sample)
+
+    def squared_errors(kept: Rows, left_out: Rows) -> np.ndarray:
+        products = gram(kept)
+        penalties = (ridge_penalty(rows.size, ridge or _AS_GOOD_AS_NONE) for ridge in _RIDGES)
+        fits = [solve_positive(products[:-1, :-1] + P, products[:-1, -1]) for P in penalties]
+        return (left_out.scores(np.array(fits)) - left_out.y) ** 2
+
+    losses = cross_validate(rows, folds, squared_errors) * rows.mass
+    best = clear_winner(losses, _STANDARD_ERRORS)
+
+    def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
+        if not _RIDGES[best]:
+            return least_squares(blocks, digits=_DIGITS).w[0]
+        fit = least_squares(blocks.map(scaling.applied), _RIDGES[best], digits=_DIGITS)
+        return scaling.in_original_units(fit.w[0])
+
+    names = [f"least squares, ridge {ridge:g}" if ridge else "least squares" for ridge in _RIDGES]
+    compared = dict(zip(names, losses.sum(axis=1) / rows.mass.sum(), strict=True))
+    return Choice(names[best], refit(sample.blocks(), 1.0), losses[best], compared, refit)

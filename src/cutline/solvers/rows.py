@@ -1,0 +1,133 @@
+"""The block of training rows that every solver reads."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from cutline.blocks import Blocks, row_ranges
+from cutline.kernels.levels import add_level_scores, add_level_sums
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Dense columns X, plus 0/1 columns kept as codes.
+
+    `y` is -1 or +1 for two classes, the class's index for more, and the value (or one column
+    per target) for regression. Coded column a has `widths[a]` levels. Levels are numbered across
+    all coded columns, so each row of `codes` rises.
+    """
+
+    X: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray | None = None
+    codes: np.ndarray | None = None
+    widths: tuple[int, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def dense(self) -> int:
+        return self.X.shape[1]
+
+    @property
+    def levels(self) -> int:
+        return sum(self.widths)
+
+    @property
+    def size(self) -> int:
+        """The length of a weight vector."""
+        return self.dense + self.levels + 1
+
+    @property
+    def mass(self) -> np.ndarray:
+        """Each row's weight, 1 where none was given."""
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    def take(self, which: Any) -> "Rows":
+        """The rows picked by a slice, a mask or indices."""
+        weights = None if self.weights is None else self.weights[which]
+        codes = None if self.codes is None else self.codes[which]
+        return Rows(self.X[which], self.y[which], weights, codes, self.widths)
+
+    def blocks(self) -> Blocks["Rows"]:
+        return Blocks(row_ranges(len(self), self.dense + len(self.widths)), self.take)
+
+    def scores(self, w: np.ndarray) -> np.ndarray:
+        """Scores for a weight vector, or one row of scores per row of a weight matrix."""
+        scores = w[..., : self.dense] @ self.X.T
+        scores += w[..., -1:]
+        if self.codes is not None:
+            for vector, out in zip(np.atleast_2d(w), np.atleast_2d(scores), strict=True):
+                add_level_scores(self.codes, np.ascontiguousarray(vector[self.dense : -1]), out)
+        return scores
+
+    def level_sums(self, values: np.ndarray) -> np.ndarray:
+        """For each row of `values`, its sum over the rows that have each level."""
+        sums = np.zeros((len(values), self.levels))
+        if self.codes is not None:
+            add_level_sums(self.codes, np.ascontiguousarray(values), sums)
+        return sums
+
+    def densified(self) -> "Rows":
+        """The same rows with levels spelt out as 0/1 columns."""
+        if self.codes is None:
+            return self
+        indicators = np.zeros((len(self), self.levels))
+        np.put_along_axis(indicators, self.codes, 1.0, axis=1)
+        return Rows(np.hstack([self.X, indicators]), self.y, self.weights)
+
+
+def as_signs(rows: Rows, classes: int) -> Rows:
+    """Class indices as one target per class: +1 for the row's own and -1 for the others."""
+    return replace(rows, y=np.where(rows.y[:, None] == np.arange(classes), 1.0, -1.0))
+
+
+@dataclass(frozen=True)
+class Costs:
+    """What a mistake costs on a row with y = -1, and on a row with y = +1."""
+
+    false_accept: float = 1.0
+    false_reject: float = 1.0
+
+    def applied(self, rows: Rows) -> Rows:
+        """The rows, each weighted by the cost of getting it wrong."""
+        costs = np.where(rows.y > 0, self.false_reject, self.false_accept)
+        return replace(rows, weights=rows.mass * costs)
+
+    def averaging_one(self, rows: Rows) -> "Costs":
+        """The same ratio of costs, in a unit that leaves a ridge's meaning unchanged."""
+        unit = self.applied(rows).mass.sum() / rows.mass.sum()
+        return Costs(self.false_accept / unit, self.false_reject / unit)
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Standardises the dense columns, so that one ridge means the same for each."""
+
+    centre: np.ndarray
+    factor: np.ndarray
+
+    @classmethod
+    def learn(cls, rows: Rows) -> "Scaling":
+        share = rows.mass / rows.mass.sum()
+        X = np.asarray(rows.X, dtype=np.float64)
+        anchor = X[np.argmax(share)]  # Measured from a real row, a constant column is exactly 0.
+        reach = np.abs(X - anchor).max(axis=0, initial=np.finfo(float).tiny)
+        unit = (X - anchor) / reach  # Squares of these neither overflow nor vanish.
+        mean = share @ unit
+        spread = np.sqrt(share @ (unit - mean) ** 2) * reach
+        factor = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
+        return cls(anchor + mean * reach, factor)
+
+    def applied(self, rows: Rows) -> Rows:
+        X = rows.X - self.centre
+        X *= self.factor
+        return replace(rows, X=X)
+
+    def in_original_units(self, w: np.ndarray) -> np.ndarray:
+        w, dense = w.copy(), len(self.centre)
+        w[..., :dense] *= self.factor
+        w[..., -1] -= w[..., :dense] @ self.centre
+        return w

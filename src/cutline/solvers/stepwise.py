@@ -1,0 +1,197 @@
+"""Scorecards: grow and prune the steps of a staircase, so that each earns its place.
+
+A round adds the steps that the loss's slope most asks for, refits all weights together, and
+removes the steps that the others have made needless. A falling price per step gives ever larger
+cards, and cross-validation picks the price and the ridge.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.blocks import Blocks
+from cutline.blocks.blas import serial_blas
+from cutline.kernels.losses import logistic_loss
+from cutline.solvers.newton import Loss, Minimum, newton, row_terms, solve_positive, squared_loss
+from cutline.solvers.rows import Costs, Rows
+from cutline.solvers.staircase import Staircase
+from cutline.solvers.validation import Choice, cross_validate
+
+_PRICES = (32, 16, 8, 5, 3)
+"""What a step must gain, in twice the log-likelihood."""
+
+_RIDGES = (4, 1, 16)
+"""Cards are grown under the first."""
+
+_ROUNDS_PER_PRICE = 3
+_MOST_STEPS_PER_COLUMN = 23
+_MOST_STEPS = 300
+_FEWEST_ROWS = 5
+_PRIOR_ROWS = 10
+
+
+@dataclass(frozen=True)
+class _Card:
+    stairs: Staircase
+    fit: Minimum
+
+    def weights(self, ridge: float) -> np.ndarray:
+        """Under another ridge, by one Newton step that needs no pass."""
+        change = self.stairs.penalty(ridge) - self.stairs.penalty(_RIDGES[0])
+        return solve_positive(self.fit.hessian + change, self.fit.hessian @ self.fit.w)
+
+
+@serial_blas()
+def choose_card(
+    sample: Rows, is_numeric: Sequence[bool], costs: Costs | None, folds: np.ndarray
+) -> tuple[Choice, np.ndarray]:
+    """Fit two classes at `costs`, or with None a regression on a target of unit spread.
+
+    `sample` has coded columns only; a numeric one's last level is for missing values. Also
+    returns each fine level's group (-1 in an unused column), to which the weights belong.
+    """
+    loss = squared_loss if costs is None else logistic_loss
+    weigh = (Costs() if costs is None else costs.averaging_one(sample)).applied
+    settings = [(price, ridge) for price in _PRICES for ridge in _RIDGES]
+
+    def scores(kept: Rows, left_out: Rows) -> np.ndarray:
+        return np.vstack([
+            card.stairs.coarsened(left_out).scores(np.array([card.weights(r) for r in _RIDGES]))
+            for card in _ever_larger_cards(weigh(kept), is_numeric, loss, _PRICES)
+        ])  # fmt: skip
+
+    validated = cross_validate(sample, folds, scores)
+    if costs is None:
+        smooth = losses = (validated - sample.y) ** 2 * sample.mass
+    else:
+        smooth = np.logaddexp(0, -sample.y * validated) * weigh(sample).mass
+        losses = ((validated > 0) != (sample.y > 0)) * costs.applied(sample).mass
+    best = _smallest_good_card(smooth)
+    price, ridge = settings[best]
+    prices = _PRICES[: _PRICES.index(price) + 1]
+    *_, card = _ever_larger_cards(weigh(sample), is_numeric, loss, prices)
+    start, penalty = card.weights(ridge), card.stairs.penalty(ridge)
+
+    def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
+        return newton(blocks.map(weigh), loss, penalty, start).w
+
+    names = [f"steps at price {price}, ridge {ridge}" for price, ridge in settings]
+    compared = dict(zip(names, losses.sum(axis=1) / sample.mass.sum(), strict=True))
+    w = refit(card.stairs.coarsened(sample).blocks(), 1.0)
+    choice = Choice(names[best], w, losses[best], compared, refit)
+    return choice, card.stairs.group[card.stairs.position]
+
+
+def _smallest_good_card(losses: np.ndarray) -> int:
+    """Of the settings, by price then ridge: the highest price that is about as good as the best."""
+    totals = losses.sum(axis=1).reshape(len(_PRICES), len(_RIDGES))
+    per_price = totals.argmin(axis=1) + np.arange(0, len(losses), len(_RIDGES))
+    excess = losses[per_price] - losses[totals.argmin()]
+    noise = excess.std(axis=1) / np.sqrt(excess.shape[1])
+    return int(per_price[np.argmax(excess.mean(axis=1) <= 0.5 * noise)])
+
+
+def _ever_larger_cards(
+    rows: Rows, is_numeric: Sequence[bool], loss: Loss, prices: Sequence[float]
+) -> Iterator[_Card]:
+    counts = rows.level_sums(np.ones((1, len(rows))))[0]
+    stairs = _line_up(rows, is_numeric, counts)
+    counts = counts[np.argsort(stairs.position)]
+    card, coarse = _refitted(rows, loss, stairs, np.zeros(1))
+    for price in prices:
+        for _ in range(_ROUNDS_PER_PRICE):
+            total, curvature, pull = row_terms(coarse, loss, card.fit.w)
+            # Squared errors become a log-likelihood when divided by the noise's variance.
+            worth = price * (max(2 * total / rows.mass.sum(), 1e-6) if loss is squared_loss else 1)
+            sums = rows.level_sums(np.array([curvature * pull, curvature]))
+            added = _best_steps(card.stairs, *sums[:, np.argsort(stairs.position)], counts, worth)
+            if not len(added):
+                break
+            before, grown = card, _with_missing_apart(card.stairs.with_steps(added, True), counts)
+            card, coarse = _refitted(rows, loss, grown, grown.carried(card.fit.w, card.stairs))
+            pruned, w = _pruned(card, worth)
+            pruned = _with_missing_apart(pruned, counts)
+            if len(pruned.steps) < len(grown.steps):
+                card, coarse = _refitted(rows, loss, pruned, pruned.carried(w, grown))
+            if np.array_equal(card.stairs.is_step, before.stairs.is_step):
+                break
+        yield card
+
+
+def _refitted(fine: Rows, loss: Loss, stairs: Staircase, start: np.ndarray) -> tuple[_Card, Rows]:
+    coarse = stairs.coarsened(fine)
+    rough = max(1.0, len(fine) / 500)  # One more step follows, and squares what is left.
+    fit = newton(Blocks([coarse]), loss, stairs.penalty(_RIDGES[0]), start, tolerance=rough)
+    return _Card(stairs, fit), coarse
+
+
+def _line_up(rows: Rows, is_numeric: Sequence[bool], counts: np.ndarray) -> Staircase:
+    """A flat staircase: ranges in their own order, categories by their shrunken mean target."""
+    centred = rows.y - np.average(rows.y, weights=rows.mass)
+    sums, masses = rows.level_sums(np.array([rows.mass * centred, rows.mass]))
+    means = sums / (masses + _PRIOR_ROWS)
+    position, leans_on = np.arange(rows.levels), np.arange(rows.levels) - 1
+    stops = np.cumsum(rows.widths)
+    for start, stop, numeric in zip(stops - rows.widths, stops, is_numeric, strict=True):
+        leans_on[start] = start
+        if numeric:
+            running = np.cumsum(counts[start : stop - 1])
+            leans_on[stop - 1] = start + np.searchsorted(running, running[-1] / 2)
+        else:
+            position[start + np.argsort(means[start:stop], kind="stable")] = np.arange(start, stop)
+    column = np.repeat(np.arange(len(stops)), rows.widths)
+    is_missing = np.isin(position, (stops - 1)[list(is_numeric)])
+    return Staircase(position, column, leans_on, is_missing, np.zeros(rows.levels, bool))
+
+
+def _best_steps(
+    stairs: Staircase, slope: np.ndarray, curvature: np.ndarray, counts: np.ndarray, price: float
+) -> np.ndarray:
+    """In each group, the position where a new step gains most, if that is worth the price."""
+    starts_run = stairs.is_first | stairs.is_step | stairs.is_missing
+    starts, run = np.flatnonzero(starts_run), np.cumsum(starts_run) - 1
+    sums = np.array([slope, curvature, counts])
+    before = np.cumsum(sums, axis=1) - sums
+    left = before - before[:, starts[run]]
+    right = np.add.reduceat(sums, starts, axis=1)[:, run] - left
+    rest = np.add.reduceat(sums, np.flatnonzero(stairs.is_first), axis=1)[:, stairs.column] - sums
+    left = np.where(stairs.is_missing, rest, left)
+
+    both = left[1] + right[1] + 1e-12
+    lever, stiffness = (right[0] * left[1] - left[0] * right[1]) / both, left[1] * right[1] / both
+    gain = lever**2 / (stiffness + _RIDGES[0])
+    steps_so_far = np.bincount(stairs.column, stairs.is_step)[stairs.column]
+    too_few_rows = np.minimum(left[2], right[2]) < _FEWEST_ROWS
+    gain[stairs.is_step | too_few_rows | (steps_so_far >= _MOST_STEPS_PER_COLUMN)] = 0
+
+    best = np.lexsort((-gain, run))[starts]
+    best = best[np.argsort(-gain[best], kind="stable")][: max(_MOST_STEPS - len(stairs.steps), 0)]
+    return best[gain[best] > price * 0.7]
+
+
+def _with_missing_apart(stairs: Staircase, counts: np.ndarray) -> Staircase:
+    """In a column that is used at all, missing values that were seen get a range of their own."""
+    seen = stairs.is_missing & (counts > 0) & np.isin(stairs.column, stairs.used)
+    return stairs.with_steps(np.flatnonzero(seen), True)
+
+
+def _pruned(card: _Card, price: float) -> tuple[Staircase, np.ndarray]:
+    """Remove the step that would be missed least while the rest adjust, until all pay their way."""
+    differences, w = card.stairs.differences, card.fit.w
+    response = solve_positive(card.fit.hessian, differences.T)
+    covariance, heights = differences @ response, differences @ w
+    removed = np.zeros(len(heights), bool)
+    while True:
+        worth = np.where(removed, np.inf, heights**2 / np.maximum(covariance.diagonal(), 1e-300))
+        least = np.argmin(worth)
+        if worth[least] >= price:
+            break
+        shift = covariance[least] / covariance[least, least]
+        heights = heights - heights[least] * shift
+        covariance = covariance - np.outer(covariance[least], shift)
+        removed[least] = True
+    if removed.any():
+        response, differences = response[:, removed], differences[removed]
+        w = w - response @ solve_positive(differences @ response, differences @ w)
+    return card.stairs.with_steps(card.stairs.steps[removed], False), w

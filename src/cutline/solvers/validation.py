@@ -1,0 +1,57 @@
+"""Cross-validation inside the training rows, and the rule for preferring one candidate."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.blocks import Blocks
+from cutline.blocks.threads import map_in_threads
+from cutline.progress import track
+from cutline.solvers.rows import Rows
+
+FOLDS = 5
+
+_THREADED_CELLS = 20_000
+"""Below this size a fit is mostly Python, and threads only fight over the GIL."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A learner picked on a sample of the training rows."""
+
+    name: str
+    w: np.ndarray
+    """Its weights on the sample."""
+    losses: np.ndarray
+    """Each sample row's weighted loss when it was left out."""
+    compared: dict[str, float]
+    """Every candidate's cross-validated loss per unit of weight."""
+    refit: Callable[[Blocks[Rows], float], np.ndarray]
+    """Its weights on all rows, given how many times heavier they are than the sample."""
+
+
+def cross_validate(
+    rows: Rows, folds: np.ndarray, fit_and_score: Callable[[Rows, Rows], np.ndarray]
+) -> np.ndarray:
+    """Per candidate and row, what `fit_and_score(kept, left_out)` gave when it was left out."""
+    masks = [folds == fold for fold in np.unique(folds)]
+    if len(masks) < 2:  # One group cannot be split: nothing is learnt about any candidate.
+        return np.zeros_like(fit_and_score(rows, rows))
+
+    def run(left_out: np.ndarray) -> np.ndarray:
+        return fit_and_score(rows.take(~left_out), rows.take(left_out))
+
+    large = len(rows) * (rows.dense + len(rows.widths)) > _THREADED_CELLS
+    results = list(track((map_in_threads if large else map)(run, masks), len(masks)))
+    merged = np.empty((len(results[0]), len(rows)))
+    for mask, result in zip(masks, results, strict=True):
+        merged[:, mask] = result
+    return merged
+
+
+def clear_winner(losses: np.ndarray, standard_errors: float) -> int:
+    """Row 0 of `losses`, unless others beat it by a clear margin: then the best of those."""
+    gains = losses[0] - losses
+    mean, error = gains.mean(axis=1), gains.std(axis=1) / np.sqrt(gains.shape[1])
+    return int(np.argmax(np.where(mean > standard_errors * error, mean, 0.0)))

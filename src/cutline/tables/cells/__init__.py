@@ -1,0 +1,1 @@
+"""What one cell means: text, a number or a date."""

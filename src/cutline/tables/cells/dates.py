@@ -1,0 +1,61 @@
+"""Dates in the usual spellings, as seconds since 1970."""
+
+from typing import Literal
+
+import polars as pl
+
+DateOrder = Literal["dmy", "mdy"]
+
+SECONDS_PER_DAY = 86_400
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+
+_CLOCK = (
+    r"[t\s]+(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9]))?"
+    r"(?:[.,][0-9]+)?\s*(?P<half>[ap]m)?\s*"
+    r"(?:z|utc|(?P<sign>[+-])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?$"
+)
+
+
+def parse_dates(cells: pl.Expr, order: DateOrder) -> pl.Expr:
+    """Stripped, lower-case cells as whole seconds. Null where a cell is no date in this order."""
+    day = (
+        cells.str.replace(_CLOCK, "")
+        .str.replace(rf"^{WEEKDAY}[,.\s]+", "")
+        .str.replace(r"([0-9])(?:st|nd|rd|th)\b", "${1}")
+        .str.replace(r"sept\b", "sep")
+        .str.replace_all(r"[\s,./-]+", "-")
+        .str.replace(r"^([^-]{1,2}-[^-]+|[a-z]+-[^-]+)-([0-4][0-9])$", "${1}-20${2}")
+        .str.replace(r"^([^-]{1,2}-[^-]+|[a-z]+-[^-]+)-([5-9][0-9])$", "${1}-19${2}")
+    )
+    dotted = cells.str.contains(r"^[0-9]+\.[0-9]+\.")  # Nobody writes the month first with dots.
+    month_first = ~dotted & pl.lit(order == "mdy")
+    date = (
+        pl.when(day.str.contains(r"^[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}$"))
+        .then(_as_date(day, "%Y-%m-%d"))
+        .when(day.str.contains(r"^[0-9]{1,2}-[0-9]{1,2}-[0-9]{4}$"))
+        .then(
+            pl.when(month_first)
+            .then(_as_date(day, "%m-%d-%Y"))
+            .otherwise(_as_date(day, "%d-%m-%Y"))
+        )
+        .when(day.str.contains(r"^[^-]+-[^-]+-[0-9]{4}$"))
+        .then(pl.coalesce(_as_date(day, "%d-%B-%Y"), _as_date(day, "%B-%d-%Y")))
+    )
+    return date.cast(pl.Int64) * SECONDS_PER_DAY + _seconds_into_day(cells)
+
+
+def _as_date(day: pl.Expr, pattern: str) -> pl.Expr:
+    return day.str.to_date(pattern, strict=False, cache=False)
+
+
+def _seconds_into_day(cells: pl.Expr) -> pl.Expr:
+    def field(name: str) -> pl.Expr:
+        return pl.field(name).cast(pl.Int64).fill_null(0)
+
+    afternoon = (pl.field("half") == "pm").cast(pl.Int64)
+    hour = pl.coalesce(field("hour") % 12 + 12 * afternoon, field("hour"))
+    zone = (field("zone_hour") * 60 + field("zone_minute")) * 60
+    offset = pl.when(pl.field("sign") == "-").then(-zone).otherwise(zone)
+    total = hour * 3600 + field("minute") * 60 + field("second") - offset
+    return cells.str.extract_groups(_CLOCK).struct.with_fields(total=total).struct.field("total")

@@ -1,0 +1,40 @@
+"""Every way in which the distinct texts of a column can be read."""
+
+import polars as pl
+
+from cutline.tables.cells.dates import MONTH, WEEKDAY, parse_dates
+from cutline.tables.cells.numbers import CURRENCY, parse_numbers
+from cutline.tables.cells.text import BLANKS, MISSING_AMONG_NUMBERS
+
+NUMBER_STYLES = (".", ",")
+DATE_STYLES = ("dmy", "mdy")
+STYLES = (*NUMBER_STYLES, *DATE_STYLES)
+
+_WORDS = rf"{CURRENCY}|{MONTH}|{WEEKDAY}|[0-9](?:st|nd|rd|th)|[ap]m|utc|[etz]"
+_NUMBER_OR_DATE = rf"^(?:[^\p{{L}}]|{_WORDS})*$|^[+-]?inf(?:inity)?$"
+_DATE = r"[0-9a-z][\s,./-]+[0-9a-z]+[\s,./-]+[0-9]"
+
+
+def readings(texts: pl.Series, styles: tuple[str, ...] = STYLES) -> pl.DataFrame:
+    """Per text: its tidied form `cell`, whether it is `missing`, and its value in each style."""
+    cells = texts.str.strip_chars(BLANKS).str.to_lowercase().alias("cell")
+    missing = cells.is_in(MISSING_AMONG_NUMBERS).fill_null(True).alias("missing")
+    plausible = cells.str.contains(_NUMBER_OR_DATE) & ~missing
+    columns = [cells, missing]
+    for style in styles:
+        values = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True).alias(style)
+        worth_parsing = plausible & cells.str.contains(_DATE) if style in DATE_STYLES else plausible
+        if worth_parsing.any():
+            values.scatter(worth_parsing.arg_true(), _parse(cells.filter(worth_parsing), style))
+        columns.append(values)
+    return pl.DataFrame(columns)
+
+
+def _parse(cells: pl.Series, style: str) -> pl.Series:
+    if style == "." and not (plain := cells.cast(pl.Float64, strict=False)).has_nulls():
+        return plain
+    if style in NUMBER_STYLES:
+        values = parse_numbers(pl.col("cell"), "." if style == "." else ",")
+    else:
+        values = parse_dates(pl.col("cell"), "dmy" if style == "dmy" else "mdy")
+    return cells.to_frame().lazy().select(values.cast(pl.Float64)).collect().to_series()

@@ -1,0 +1,33 @@
+"""When two spellings are the same name, label or category, and when a cell is missing."""
+
+BLANKS = " \t\r\n\xa0\u3000"
+MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null")
+MISSING_AMONG_NUMBERS = (
+    *MISSING,
+    "-",
+    "--",
+    ".",
+    "\u2013",
+    "\u2014",
+    "none",
+    "n.a.",
+    "<na>",
+    "nat",
+)
+"""In a column of text these may be real answers, as `none` is for a guarantor."""
+
+
+def fold(text: str) -> str:
+    """The form in which texts are compared: without surrounding blanks or letter case."""
+    return text.strip(BLANKS).casefold()
+
+
+def category_key(text: str) -> str:
+    """Like `fold`, with every way to write a missing value as the empty string."""
+    key = fold(text)
+    return "" if key in MISSING else key
+
+
+def number_text(number: float) -> str:
+    """The one spelling of a number that serves as a category."""
+    return repr(number + 0.0).removesuffix(".0")

@@ -1,0 +1,78 @@
+"""Typed cells of a run of rows: floats with NaN for missing, or dictionary-coded text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cutline.tables.cells.text import category_key
+
+
+class BadRow(Exception):
+    """Its arguments are a row's position in the table and what is wrong with the row."""
+
+
+@dataclass(frozen=True)
+class Text:
+    """Row i holds values[codes[i]]. Values are as the user spelt them, and may repeat."""
+
+    codes: np.ndarray
+    values: list[str]
+
+    def map(self, function: Callable[[str], Any], dtype: Any) -> np.ndarray:
+        """Per row, a function of its value's `category_key`, computed once per value."""
+        keys = map(category_key, self.values)
+        return np.fromiter(map(function, keys), dtype, len(self.values)).take(self.codes)
+
+    def take(self, rows: np.ndarray) -> "Text":
+        codes = self.codes.take(rows)
+        used = np.bincount(codes, minlength=len(self.values)) > 0
+        renumbered = (np.cumsum(used) - 1).astype(codes.dtype)
+        return Text(renumbered.take(codes), [self.values[at] for at in np.flatnonzero(used)])
+
+    @classmethod
+    def joined(cls, texts: Sequence["Text"]) -> "Text":
+        index: dict[str, int] = {}
+        codes = [
+            np.array([index.setdefault(v, len(index)) for v in text.values], np.int32)[text.codes]
+            for text in texts
+        ]
+        return cls(np.concatenate(codes), list(index))
+
+
+@dataclass(frozen=True)
+class Chunk:
+    numbers: dict[str, np.ndarray]
+    texts: dict[str, Text]
+    row_numbers: np.ndarray
+    """Each row's position in the whole table, from 0."""
+
+    def __len__(self) -> int:
+        return len(self.row_numbers)
+
+    def take(self, rows: np.ndarray) -> "Chunk":
+        """The rows at these positions."""
+        numbers = {name: cells.take(rows) for name, cells in self.numbers.items()}
+        texts = {name: cells.take(rows) for name, cells in self.texts.items()}
+        return Chunk(numbers, texts, self.row_numbers.take(rows))
+
+    def is_missing(self, name: str) -> np.ndarray:
+        if name in self.numbers:
+            return np.isnan(self.numbers[name])
+        return self.texts[name].map(lambda key: not key, bool)
+
+    def refuse(self, bad: np.ndarray, name: str, fault: str) -> None:
+        """Raise `BadRow` for the first row of this mask, quoting its cell in the named column."""
+        if bad.any():
+            at = bad.argmax()
+            text = self.texts.get(name)
+            cell = text.values[text.codes[at]] if text else float(self.numbers[name][at])
+            raise BadRow(int(self.row_numbers[at]), f"{cell!r} in column {name!r} {fault}")
+
+    @classmethod
+    def joined(cls, chunks: Sequence["Chunk"]) -> "Chunk":
+        first = chunks[0]
+        numbers = {n: np.concatenate([c.numbers[n] for c in chunks]) for n in first.numbers}
+        texts = {n: Text.joined([c.texts[n] for c in chunks]) for n in first.texts}
+        return cls(numbers, texts, np.concatenate([chunk.row_numbers for chunk in chunks]))

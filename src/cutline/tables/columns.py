@@ -1,0 +1,52 @@
+"""A column's name and type, and finding columns by name."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from typing import Literal
+
+import msgspec
+
+from cutline.errors import CutlineError, listing
+from cutline.tables.cells.text import BLANKS, fold
+
+Kind = Literal["number", "category", "date", "ignored"]
+
+
+class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    name: str
+    kind: Kind
+    style: Literal[".", ",", "dmy", "mdy"] | None = None
+    """The decimal mark or date order, where the cells could not be read without choosing one."""
+    coded: bool = False
+    """A category whose values are numbers, so that 1, 01 and 1.0 are the same."""
+
+
+def distinct_names(cells: Iterable[str | None]) -> list[str]:
+    """Tidy a header: a blank name becomes its position, and a repeated one gains _2, _3, ..."""
+    given = [(cell or "").strip(BLANKS) or str(at) for at, cell in enumerate(cells, 1)]
+    reserved, names = set(given), dict[str, None]()
+    for stem in given:
+        name, copy = stem, 1
+        while name in names or (copy > 1 and name in reserved):
+            copy += 1
+            name = f"{stem}_{copy}"
+        names[name] = None
+    return list(names)
+
+
+def find_columns(wanted: Iterable[str], names: Sequence[str], place: str) -> list[str]:
+    """The table's own spelling of each wanted name."""
+    exact, folded = set(names), dict[str, list[str]]()
+    for name in names:
+        folded.setdefault(fold(name), []).append(name)
+    matches = {w: [w] if w in exact else folded.get(fold(w), []) for w in wanted}
+    for name, found in matches.items():
+        if len(found) > 1:
+            raise CutlineError(f"In {place}, {name!r} could be any of {listing(found)}.")
+    if absent := [name for name, found in matches.items() if not found]:
+        close = get_close_matches(absent[0], names, 1)
+        hint = f" Did you mean {close[0]!r}?" if close else ""
+        raise CutlineError(
+            f"{place} has no column {listing(absent)}.{hint} Its columns are {listing(names, 30)}."
+        )
+    return [found[0] for found in matches.values()]

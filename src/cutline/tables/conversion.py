@@ -1,0 +1,86 @@
+"""Raw cells to the arrays of a chunk, strictly: a cell that does not fit its type is named."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from cutline.errors import CutlineError
+from cutline.tables.cells.dates import SECONDS_PER_DAY
+from cutline.tables.cells.readings import readings
+from cutline.tables.cells.text import BLANKS, number_text
+from cutline.tables.chunk import Text
+from cutline.tables.columns import Column
+
+_REMEDY = "Mend or empty the cell, or fit with this column under --categorical or --ignore."
+
+
+@dataclass
+class BadCell(Exception):
+    row: int
+    fault: str
+
+
+def _distinct(cells: pl.Series) -> tuple[np.ndarray, pl.Series]:
+    """Codes and distinct values, with null as the empty string."""
+    cells = cells.fill_null("")
+    values = cells.unique(maintain_order=True)
+    return cells.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.int32), values
+
+
+def as_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
+        raise CutlineError(f"Column {cells.name!r} holds {cells.dtype}. Give it to --ignore.")
+    return cells.cast(pl.String)
+
+
+def to_text(cells: pl.Series, column: Column) -> Text:
+    codes, distinct = _distinct(as_text(cells))
+    values = distinct.str.strip_chars(BLANKS).to_list()
+    if column.coded or cells.dtype.is_float():
+        values = [_one_spelling(value) for value in values]
+    return Text(codes, values)
+
+
+def _one_spelling(text: str) -> str:
+    with suppress(ValueError):
+        return str(int(text))
+    with suppress(ValueError):
+        return number_text(float(text))
+    return text
+
+
+def to_numbers(cells: pl.Series, column: Column) -> np.ndarray:
+    """Numbers, or dates as days since 1970."""
+    if column.kind == "date":
+        return _to_seconds(cells, column) / SECONDS_PER_DAY
+    if cells.dtype == pl.Duration:
+        return cells.dt.total_seconds().cast(pl.Float64).to_numpy() / SECONDS_PER_DAY
+    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+        numbers = cells.cast(pl.Float64).to_numpy()
+    else:
+        numbers = _parsed(as_text(cells), column.style or ".", "number")
+    if (infinite := np.isinf(numbers)).any():
+        raise BadCell(int(infinite.argmax()), "is infinite. Mend or empty the cell.")
+    return numbers
+
+
+def _to_seconds(cells: pl.Series, column: Column) -> np.ndarray:
+    if cells.dtype in (pl.Date, pl.Datetime):
+        return (cells.dt.epoch("ms") // 1000).cast(pl.Float64).to_numpy()
+    return _parsed(as_text(cells), column.style or "dmy", "date")
+
+
+def _parsed(cells: pl.Series, style: str, kind: str) -> np.ndarray:
+    if style == ".":
+        plain = cells.cast(pl.Float64, strict=False)
+        if plain.null_count() == cells.null_count():
+            return plain.to_numpy()
+    codes, values = _distinct(cells)
+    read = readings(values, (style,))
+    stray = (read[style].is_null() & ~read["missing"]).to_numpy()
+    if stray.any():
+        fault = f"is not a {kind} like the rest of the column. {_REMEDY}"
+        raise BadCell(int(stray[codes].argmax()), fault)
+    return read[style].to_numpy().take(codes)

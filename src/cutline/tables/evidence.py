@@ -1,0 +1,75 @@
+"""What the cells of a column say about its type. Evidence adds across parts."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from cutline.tables.cells.readings import STYLES, readings
+
+_ENOUGH_DISTINCT = 25
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Counts of cells, and a few of the distinct ones.
+
+    `counts` has, for the cells not missing (`filled`), how many can be read: in each style of
+    `cells.readings`; as a `number` or a `date` in any style; as a `plain` number; and in two
+    styles with different results (`two numbers`, `two dates`). `typed` cells came as numbers,
+    dates or categories already.
+    """
+
+    counts: Counter[str] = field(default_factory=Counter)
+    words: frozenset[str] = frozenset()
+    numbers: frozenset[str] = frozenset()
+
+    def __add__(self, other: "Evidence") -> "Evidence":
+        words, numbers = _few(self.words | other.words), _few(self.numbers | other.numbers)
+        return Evidence(self.counts + other.counts, words, numbers)
+
+
+def _few(values: frozenset[str]) -> frozenset[str]:
+    return frozenset(sorted(values)[:_ENOUGH_DISTINCT])
+
+
+def examine(cells: pl.Series) -> Evidence:
+    filled = len(cells) - cells.null_count()
+    if cells.dtype.is_numeric():
+        seen = frozenset(map(str, set(cells.head(4 * _ENOUGH_DISTINCT).to_list()) - {None}))
+        return _uniform(filled, ("typed", "number", "plain", ".", ","), seen)
+    if cells.dtype in (pl.Date, pl.Datetime):
+        return _uniform(filled, ("typed", "date", "dmy", "mdy"))
+    if cells.dtype == pl.Duration:
+        return _uniform(filled, ("typed", "number", "plain", ".", ","))
+    if cells.dtype != pl.String:
+        return _uniform(filled, ("typed",))
+    return _examine_text(cells.drop_nulls())
+
+
+def _uniform(filled: int, keys: tuple[str, ...], numbers: frozenset[str] = frozenset()) -> Evidence:
+    return Evidence(Counter(dict.fromkeys(("filled", *keys), filled)), numbers=numbers)
+
+
+def _examine_text(cells: pl.Series) -> Evidence:
+    texts, times = cells.alias("text").value_counts()
+    read = readings(texts).with_columns(times).filter(~pl.col("missing"))
+    point, comma, dmy, mdy = map(pl.col, STYLES)
+    is_number = point.is_not_null() | comma.is_not_null()
+    percent = pl.col("cell").str.ends_with("%")
+    tests = {style: pl.col(style).is_not_null() for style in STYLES} | {
+        "filled": pl.col("cell").is_not_null(),
+        "number": is_number,
+        "date": dmy.is_not_null() | mdy.is_not_null(),
+        "plain": pl.col("cell").cast(pl.Float64, strict=False).is_not_null(),
+        "two numbers": point != comma,
+        "two dates": dmy != mdy,
+        "percent": is_number & percent,
+        "above one": ~percent & (pl.coalesce(point, comma).abs() > 1),
+    }
+    counts = read.select(**{key: pl.col("count").filter(test).sum() for key, test in tests.items()})
+    words, numbers = (
+        frozenset(read.filter(which)["cell"].head(_ENOUGH_DISTINCT))
+        for which in (~is_number, is_number)
+    )
+    return Evidence(Counter(counts.row(0, named=True)), words, numbers)

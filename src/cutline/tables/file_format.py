@@ -1,0 +1,46 @@
+"""What a user may say about how a file was saved."""
+
+from dataclasses import dataclass
+
+from cutline.errors import CutlineError
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileFormat:
+    """Overrides for how a file is read. Whatever is left out is worked out from the file.
+
+    Parameters
+    ----------
+    encoding
+        Text encoding, such as utf-8, cp1252 or shift-jis.
+    separator
+        The character between fields, or `tab` or `space`.
+    header
+        Whether the table starts with a row of column names.
+    skip_rows
+        How many lines stand above the table.
+    decimal
+        The decimal mark: `.` or `,`.
+    date_order
+        How to read 01/02/2024: `dmy` or `mdy`.
+    sheet
+        A workbook's sheet, by name or by number from 1.
+    """
+
+    encoding: str | None = None
+    separator: str | None = None
+    header: bool | None = None
+    skip_rows: int | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise CutlineError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+        if self.date_order not in (None, "dmy", "mdy"):
+            raise CutlineError(f"--date-order must be dmy or mdy, not {self.date_order!r}.")
+        if self.header not in (None, True, False):
+            raise CutlineError("header must be True or False. Give a position with skip_rows.")
+        if self.skip_rows is not None and self.skip_rows < 0:
+            raise CutlineError(f"--skip-rows cannot be negative, as {self.skip_rows} is.")

@@ -1,0 +1,1 @@
+"""One module per kind of input, each giving parts of raw cells."""

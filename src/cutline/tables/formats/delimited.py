@@ -1,0 +1,197 @@
+"""Text files: CSV, TSV and their kin, plain or gzipped, and standard input."""
+
+import codecs
+import gzip
+import io
+import mmap
+import re
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from cutline import limits
+from cutline.errors import CutlineError
+from cutline.tables.cells.text import MISSING, fold
+from cutline.tables.file_format import FileFormat
+from cutline.tables.formats.dialect import find_separator, to_utf8
+from cutline.tables.formats.header import ROWS_EXAMINED, find_layout
+from cutline.tables.formats.records import BadRecord, data_records, parse, records
+from cutline.tables.source import Source
+
+_PART_BYTES = 16 * 2**20
+_HEAD_BYTES = 2**20
+_GZIP = b"\x1f\x8b"
+_USUAL_PACKING = 4
+_PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
+
+
+@dataclass(frozen=True)
+class TextFile:
+    name: str
+    content: Path | bytes
+    encoding: str | None
+
+    def open(self) -> BinaryIO:
+        return (
+            self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
+        )
+
+    def starts_with(self, *prefixes: bytes) -> bool:
+        with self.open() as file:
+            return file.read(4).startswith(prefixes)
+
+    def size(self) -> int:
+        with self.open() as file:
+            return file.seek(0, io.SEEK_END)
+
+    def raw(self, start: int, stop: int | None) -> bytes:
+        """A stretch of the file's bytes, unpacked. No `stop` means all of them."""
+        with self.open() as file:
+            if not self.starts_with(_GZIP):
+                file.seek(start)
+                return file.read(-1 if stop is None else stop - start)
+            try:
+                return _unpack(gzip.GzipFile(fileobj=file), stop, self.name)
+            except (OSError, EOFError, zlib.error) as error:
+                raise CutlineError(f"{self.name} is a damaged gzip file: {error}.") from error
+
+
+def _unpack(packed: gzip.GzipFile, stop: int | None, place: str) -> bytes:
+    if stop is not None:
+        return packed.read(stop)
+    unpacked = io.BytesIO()
+    while piece := packed.read(_PART_BYTES):
+        unpacked.write(piece)
+        limits.UNPACKED_BYTES.check(unpacked.tell(), place)
+    return unpacked.getvalue()
+
+
+@dataclass(frozen=True)
+class TextPart:
+    file: TextFile
+    separator: str
+    names: list[str]
+    start: int = 0
+    stop: int | None = None
+    skipped_lines: int = 0
+    rows = None
+
+    def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
+        try:
+            return parse(self._text(), self.separator, self.names, numbers)[list(names)]
+        except BadRecord as bad:
+            raise CutlineError(
+                f"{self._place(bad.line)} {bad.fault}. Mend that line, or give --separator."
+            ) from None
+
+    def locate(self, row: int) -> str:
+        rows = data_records(self._text().decode(), self.separator, len(self.names))
+        return self._place(next(islice(rows, row, None))[0])
+
+    def _text(self) -> bytes:
+        raw = self.file.raw(self.start, self.stop)
+        text = to_utf8(raw, self.file.encoding, self.file.name)
+        start, stop = 0, len(text)
+        for line in islice(_LINE.finditer(text), self.skipped_lines):
+            start = line.end()
+        if text.endswith((b"\n\n", b"\n\r\n", b"\x1a")):
+            stop = len(text.rstrip(b"\r\n\x1a"))
+        return text[start:stop]
+
+    def _place(self, line: int) -> str:
+        earlier = range(0, self.start, _PART_BYTES)
+        above = (self.file.raw(at, min(at + _PART_BYTES, self.start)) for at in earlier)
+        line += self.skipped_lines + sum(raw.count(b"\n") for raw in above)
+        return f"{self.file.name}, line {line}"
+
+
+def open_text(
+    name: str, content: Path | bytes, form: FileFormat, wanted: Collection[str]
+) -> Source:
+    file = TextFile(name, content, form.encoding)
+    wide = file.starts_with(codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) or bool(
+        re.search("16|32", form.encoding or "")
+    )
+    head = _head(file, wide)
+    skip = form.skip_rows or 0
+    separator = find_separator(head.splitlines()[skip : skip + ROWS_EXAMINED], form.separator, name)
+    try:
+        numbered = list(islice(records(head, separator), skip + ROWS_EXAMINED))
+    except BadRecord as bad:
+        raise CutlineError(f"{name}, line {bad.line} {bad.fault}.") from None
+    rows = [record for _, record in numbered]
+    layout = find_layout(rows, form, wanted, name)
+    if layout.first_data_row >= len(rows):
+        raise CutlineError(f"{name} has column names but no rows.")
+
+    whole = TextPart(file, separator, layout.names, 0, None, numbered[layout.first_data_row][0] - 1)
+    packed = file.starts_with(_GZIP)
+    lines = file.size() * (_USUAL_PACKING if packed else 1) * (head.count("\n") + 1) / len(head)
+    return Source(
+        name,
+        layout.names,
+        [whole] if wide or packed else list(_cut(whole)),
+        cells=lines * len(layout.names),
+        text=frozenset(layout.names),
+        plain_numbers=_plain_numbers(layout.names, rows[layout.first_data_row :]),
+        separator=separator,
+    )
+
+
+def _head(file: TextFile, wide: bool) -> str:
+    """The first lines. Bytes of UTF-16 cannot be cut at line ends, so it is decoded whole."""
+    raw = file.raw(0, None if wide else _HEAD_BYTES)
+    if len(raw) == _HEAD_BYTES and not wide:
+        raw = raw[: raw.rfind(b"\n") + 1] or raw
+    head = to_utf8(raw, file.encoding, file.name, announce=True)[:_HEAD_BYTES]
+    if b"\0" in head:
+        raise CutlineError(f"{file.name} is not a table in text. If it is, give its --encoding.")
+    return head.decode(errors="ignore")
+
+
+def _plain_numbers(names: list[str], rows: list[list[str]]) -> frozenset[str]:
+    columns = zip(names, *(row for row in rows if len(row) == len(names)), strict=True)
+    return frozenset(
+        name
+        for name, *cells in columns
+        if any(map(_PLAIN.fullmatch, cells))
+        and all(_PLAIN.fullmatch(cell) or fold(cell) in MISSING for cell in cells)
+    )
+
+
+def _cut(whole: TextPart) -> Iterator[TextPart]:
+    content, size = whole.file.content, whole.file.size()
+    if size <= _PART_BYTES:
+        yield whole
+        return
+    with whole.file.open() as file:
+        on_disk = isinstance(content, Path)
+        raw = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if on_disk else file.read()
+        cuts = [0, *_record_ends(raw, whole.separator), size]
+    for start, stop in pairwise(cuts):
+        yield replace(
+            whole, start=start, stop=stop, skipped_lines=0 if start else whole.skipped_lines
+        )
+
+
+def _record_ends(raw: "bytes | mmap.mmap", separator: str) -> Iterator[int]:
+    """Line ends, a part apart, that are not inside a quoted field."""
+    edge = re.escape(separator.encode())
+    # A quote opens a field only at its start, and closes it only at its end.
+    opening = re.compile(rb"[\n" + edge + rb'] *"+[^"\r\n' + edge + rb"]")
+    closing = re.compile(rb'[^"\n' + edge + rb']"(?:"")*(?:\r?\n|' + edge + rb")")
+    at = _PART_BYTES
+    while at < len(raw) and (end := raw.find(b"\n", at) + 1) not in (0, len(raw)):
+        window = raw[end - 1 : end + _HEAD_BYTES]
+        closes = closing.search(window) if b'"' in window else None
+        if closes and not opening.search(window, 0, closes.end()):
+            at = end + closes.start()
+        else:
+            yield end
+            at = end + _PART_BYTES

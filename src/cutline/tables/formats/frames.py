@@ -1,0 +1,96 @@
+"""Tables already in memory: Polars, pandas and Arrow frames."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from cutline import limits
+from cutline.errors import CutlineError
+from cutline.tables.columns import distinct_names
+from cutline.tables.source import Source
+
+
+@dataclass(frozen=True)
+class FramePart:
+    frame: pl.DataFrame
+    name: str
+    row_numbers: Sequence[int]
+    """What the user calls each row."""
+
+    @property
+    def rows(self) -> int:
+        return self.frame.height
+
+    def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
+        return self.frame[list(names)]
+
+    def locate(self, row: int) -> str:
+        return f"{self.name}, row {self.row_numbers[row]}"
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    """Whether a column's type is left for its cells to decide."""
+    return dtype == pl.String
+
+
+def frame_source(frame: pl.DataFrame, name: str, row_numbers: Sequence[int]) -> Source:
+    limits.COLUMNS.check(frame.width, name)
+    text = frozenset(column.name for column in frame if is_text(column.dtype))
+    part = FramePart(frame, name, row_numbers)
+    return Source(name, frame.columns, [part], frame.height * frame.width, text)
+
+
+def open_frame(table: Any) -> Source:
+    frame = to_polars(table)
+    return frame_source(frame, "the table", range(1, frame.height + 1))
+
+
+def to_polars(table: Any) -> pl.DataFrame:
+    if isinstance(table, Mapping):
+        try:
+            table = pl.DataFrame(dict(table), strict=False)
+        except pl.exceptions.PolarsError as error:
+            raise CutlineError(f"These columns do not make a table: {error}") from error
+    elif not isinstance(table, pl.DataFrame):
+        table = _converted(table)
+    names = distinct_names(table.columns)
+    return table if names == table.columns else pl.DataFrame(dict(zip(names, table, strict=True)))
+
+
+def _converted(table: Any) -> pl.DataFrame:
+    import narwhals as nw
+
+    if nw.dependencies.is_pandas_dataframe(table):
+        names = distinct_names(map(str, table.columns))
+        return pl.DataFrame({n: _from_pandas(table.iloc[:, at]) for at, n in enumerate(names)})
+    frame = nw.from_native(table, eager_only=True, pass_through=True)
+    if not isinstance(frame, nw.DataFrame):
+        raise CutlineError(
+            f"A table is a path or a pandas, Polars or Arrow frame, not {type(table).__name__}."
+        )
+    return frame.to_polars()
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    """Polars' own conversion needs PyArrow for text, and refuses columns of mixed types."""
+    if column.dtype.kind in "iufb" and not hasattr(column.dtype, "na_value"):
+        return pl.Series(column.to_numpy())
+    if (
+        hasattr(column.array, "__arrow_array__")
+        and getattr(column.dtype, "storage", "") == "pyarrow"
+    ):
+        return pl.from_pandas(column)
+    if column.dtype.kind == "M":
+        return pl.Series(column.to_numpy("datetime64[us]"))
+    codes, values = column.factorize()
+    cells = list(values.tolist())
+    if len({type(cell) for cell in cells}) > 1:
+        cells = [str(cell) for cell in cells]
+    series = pl.Series([*cells, None], strict=False).gather(codes)
+    return (
+        series.cast(pl.Categorical)
+        if column.dtype == "category" and is_text(series.dtype)
+        else series
+    )

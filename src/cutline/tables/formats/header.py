@@ -1,0 +1,81 @@
+"""Where a table starts among the first rows of a file or sheet, and whether it has a header."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from cutline import limits
+from cutline.errors import CutlineError
+from cutline.tables.cells.numbers import CURRENCY
+from cutline.tables.cells.text import MISSING_AMONG_NUMBERS, fold
+from cutline.tables.columns import distinct_names
+from cutline.tables.file_format import FileFormat
+
+ROWS_EXAMINED = 100
+
+_FIGURES = re.compile(
+    r"(?=.*\d)(?:[\W\d_]|\d[et]|" + CURRENCY.replace(r"\p{Sc}", r"\W") + ")+", re.DOTALL
+)
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    first_data_row: int
+
+
+def find_layout(
+    rows: Sequence[Row], form: FileFormat, wanted: Collection[str], place: str
+) -> Layout:
+    """`wanted` holds names that the caller will ask for: the surest sign of a header."""
+    filled = [at for at in range(form.skip_rows or 0, len(rows)) if _filled(rows[at])]
+    if not filled:
+        raise CutlineError(f"{place} is empty.")
+    limits.COLUMNS.check(len(rows[filled[-1]]), place)
+    table = [[fold(cell) for cell in rows[at]] for at in filled]
+    named = {fold(name) for name in wanted if not name.isdecimal()}
+    top = 0 if form.skip_rows is not None else _top_row(table, named)
+    has_header = _is_header(table[top:], named) if form.header is None else form.header
+    if has_header:
+        return Layout(distinct_names(rows[filled[top]]), filled[top] + 1)
+    # Without a header below them, sparse rows of figures are data, not titles.
+    first = next((at for at in range(top) if any(map(_FIGURES.fullmatch, table[at]))), top)
+    return Layout(distinct_names([None] * len(table[top])), filled[first])
+
+
+def _filled(row: Row) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _top_row(table: list[list[str]], named: set[str]) -> int:
+    """The first row below any titles, which are short or mostly empty."""
+    widest = max(map(_filled, table))
+    usual = Counter(map(len, reversed(table))).most_common(1)[0][0]
+    matches = [len(named.intersection(row)) * (2 * _filled(row) >= widest) for row in table[:20]]
+    if max(matches):
+        return max(range(len(matches)), key=lambda at: (matches[at], _filled(table[at]), -at))
+    full = (at for at, row in enumerate(table) if len(row) == usual and 2 * _filled(row) > widest)
+    return next(full, 0)
+
+
+def _is_header(table: list[list[str]], named: set[str]) -> bool:
+    top, below = table[0], [row for row in table[1:] if len(row) == len(table[0])]
+    counts_up = top in ([str(at + first) for at in range(len(top))] for first in (0, 1))
+    if named or (counts_up and below and _stands_out(top, below)):
+        return True
+    votes = [
+        not _FIGURES.fullmatch(cell) and cell not in MISSING_AMONG_NUMBERS
+        for at, cell in enumerate(top)
+        if 2 * sum(bool(_FIGURES.fullmatch(row[at])) for row in below) > len(below)
+    ]
+    if votes:
+        return 2 * sum(votes) > len(votes)
+    return bool(below) and not any(cell == row[at] for row in below for at, cell in enumerate(top))
+
+
+def _stands_out(top: Row, below: list[list[str]]) -> bool:
+    """Tells the header 0, 1, 2 of an unnamed frame from a row of data that counts up."""
+    return any(all(row[at] != cell for row in below) for at, cell in enumerate(top))

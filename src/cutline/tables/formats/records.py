@@ -1,0 +1,90 @@
+"""Delimited text to a frame of cells, with every row's field count checked.
+
+Polars does the work on well-formed text. It pads short rows silently and names no lines, so
+whatever it cannot vouch for goes to the csv module, which is slower and does both.
+"""
+
+import csv
+import io
+from collections.abc import Collection, Iterator, Sequence
+
+import polars as pl
+
+
+class BadRecord(Exception):
+    """A fault on a line, counted from the start of the text."""
+
+    def __init__(self, line: int, fault: str) -> None:
+        self.line, self.fault = line, fault
+
+
+def records(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """Every record, empty ones too, with the line that it starts on."""
+    lines: Iterator[str] = io.StringIO(text, newline=None)
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    line = 1
+    try:
+        for record in reader:
+            yield line, record
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise BadRecord(line, f"has a quote that is not closed properly ({error})") from error
+
+
+def data_records(text: str, separator: str, width: int) -> Iterator[tuple[int, list[str]]]:
+    """The records that are rows. In a table of one column, an empty line is a missing value."""
+    for line, record in records(text, separator, strict=True):
+        if any(map(str.strip, record)):
+            if len(record) != width:
+                raise BadRecord(line, f"has {len(record)} fields, where the table has {width}")
+            yield line, record
+        elif width == 1:
+            yield line, [""]
+
+
+def parse(
+    text: bytes, separator: str, names: Sequence[str], numbers: Collection[str]
+) -> pl.DataFrame:
+    """Cells as text, except that columns among `numbers` are floats if all their cells are."""
+    quoted = b'"' in text
+    if separator == " " and not quoted:
+        text = b"\n".join(b" ".join(line.split()) for line in text.splitlines())
+    if not (quoted and (separator == " " or f'{separator} "'.encode() in text)):
+        for as_numbers in (numbers, ()) if numbers else ((),):
+            frame = _parse_with_polars(text, separator, names, as_numbers)
+            if frame is not None and _is_whole(frame, text, separator, quoted):
+                return frame
+    rows = [record for _, record in data_records(text.decode(), separator, len(names))]
+    return pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")
+
+
+def _parse_with_polars(
+    text: bytes, separator: str, names: Sequence[str], numbers: Collection[str]
+) -> pl.DataFrame | None:
+    schema = {name: pl.Float64 if name in numbers else pl.String for name in names}
+    missing = dict.fromkeys(numbers, "?" if b"?" in text else "NA") if numbers else None
+    try:
+        return pl.read_csv(
+            text, has_header=False, separator=separator, schema=schema, null_values=missing
+        )
+    except pl.exceptions.PolarsError:
+        return None
+
+
+def _is_whole(frame: pl.DataFrame, text: bytes, separator: str, quoted: bool) -> bool:
+    """Whether no row is short or empty. Either kind ends in an empty cell."""
+    if frame.width == 1 or not _blank(frame[:, -1]).any():
+        return True
+    if frame.select(pl.all_horizontal(map(_blank, frame)).any()).item():
+        return False
+    texts = [column for column in frame if column.dtype == pl.String] if quoted else []
+    inside = sum(column.str.count_matches(separator, literal=True).sum() for column in texts)
+    return text.count(separator.encode()) - inside == frame.height * (frame.width - 1)
+
+
+def _blank(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.String:
+        return (column.str.strip_chars() == "").fill_null(True)
+    return column.is_null()

@@ -1,0 +1,100 @@
+"""From evidence to a column's type, or to the doubt that the user must settle."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from cutline.tables.cells.readings import DATE_STYLES, NUMBER_STYLES
+from cutline.tables.columns import Column, Kind
+from cutline.tables.evidence import Evidence
+from cutline.tables.file_format import FileFormat
+
+_STYLES = {"number": NUMBER_STYLES, "date": DATE_STYLES}
+_SETTLE = {
+    "number": "could have a decimal mark or a thousands mark. Give --decimal . or --decimal ,",
+    "date": "could have its day or its month first. Give --date-order dmy or --date-order mdy.",
+}
+
+
+@dataclass
+class Doubt(Exception):
+    """A column has cells that cannot be trusted. `culprits` picks them from their readings."""
+
+    column: str
+    culprits: pl.Expr
+    fault: str
+
+
+def kind_of(evidence: Evidence) -> Kind:
+    """A few words among numbers or dates leave the column numeric, and are reported later."""
+    counts = evidence.counts
+    if not counts["filled"]:
+        return "ignored"
+    if 2 * counts["date"] > counts["filled"]:
+        return "date"
+    words = counts["filled"] - counts["number"]
+    mostly_numbers = counts["number"] >= words
+    # Such as doors 2, 3, 4 and 5more: the words are regular answers on a short scale.
+    short_scale = len(evidence.numbers) <= 12 and words >= max(10, counts["filled"] / 20)
+    stand_ins = len(evidence.words) <= 3 and len(evidence.numbers) > 20
+    return "number" if (mostly_numbers and not short_scale) or stand_ins else "category"
+
+
+def _styles_that_fit(evidence: Evidence, kind: str) -> list[str]:
+    return [s for s in _STYLES[kind] if evidence.counts[s] == evidence.counts["filled"]]
+
+
+def proven_styles(columns: Iterable[Evidence]) -> set[str]:
+    """The styles that some column can be read in, and in no other."""
+    fitting = (_styles_that_fit(evidence, kind) for evidence in columns for kind in _STYLES)
+    return {styles[0] for styles in fitting if len(styles) == 1}
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What the user, and the rest of the file, say about how numbers and dates are written."""
+
+    form: FileFormat
+    proven: set[str]
+    separator: str | None
+
+    def settle(self, column: Column, evidence: Evidence) -> Column:
+        """The column with the style in which this table's cells are to be read."""
+        counts, kind = evidence.counts, column.kind
+        if kind not in _STYLES or counts["typed"] == counts["filled"]:
+            return Column(column.name, kind, coded=column.coded)
+        if counts["percent"] and counts["above one"]:
+            bare = ~pl.col("cell").str.ends_with("%") & (pl.coalesce(*NUMBER_STYLES).abs() > 1)
+            raise Doubt(column.name, bare, "lacks the % that other cells have. Write them alike.")
+        style: Any = self._style(column, evidence)
+        needless = style == "." and counts["plain"] == counts["filled"] and self.separator != ";"
+        if kind == "date" and len(_styles_that_fit(evidence, kind)) == 2:
+            needless = not counts["two dates"]
+        return Column(column.name, kind, None if needless else style)
+
+    def _style(self, column: Column, evidence: Evidence) -> str:
+        counts, kind = evidence.counts, column.kind
+        given = self.form.decimal if kind == "number" else self.form.date_order
+        fitting = _styles_that_fit(evidence, kind)
+        if given or not fitting:  # Conversion names the first cell that does not fit.
+            return given or max(_STYLES[kind], key=counts.__getitem__)
+        if len(fitting) == 1:
+            return fitting[0]
+        elsewhere = self.proven.intersection(fitting)
+        if len(elsewhere) == 1:
+            return elsewhere.pop()
+        if column.style or not counts[f"two {kind}s"]:
+            return column.style or fitting[0]
+        plain = counts["plain"] == counts["filled"] and self.separator != ";"
+        if kind == "number" and not elsewhere and (plain or self.separator == ","):
+            return "."
+        raise Doubt(column.name, pl.col(fitting[0]) != pl.col(fitting[1]), _SETTLE[kind])
+
+
+def infer_column(name: str, evidence: Mapping[str, Evidence], categorical: bool) -> Column:
+    counts = evidence[name].counts
+    if categorical:
+        return Column(name, "category", coded=counts["plain"] == counts["filled"] > 0)
+    return Column(name, kind_of(evidence[name]))

@@ -1,0 +1,118 @@
+"""From whatever a user calls a table to a `Source`."""
+
+import glob
+import os
+import sys
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from cutline.errors import CutlineError, listing
+from cutline.tables.cells.text import fold
+from cutline.tables.file_format import FileFormat
+from cutline.tables.formats.delimited import open_text
+from cutline.tables.formats.frames import open_frame
+from cutline.tables.formats.parquet import open_parquet
+from cutline.tables.source import Part, Source
+
+_TABLE_SUFFIXES = {".csv", ".tsv", ".gz", ".parquet", ".pq", ".xlsx"}
+
+
+def open_source(data: Any, form: FileFormat, wanted: Collection[str]) -> Source:
+    """`wanted` holds the names of columns that the caller will ask for."""
+    if not isinstance(data, str | os.PathLike):
+        return open_frame(data)
+    name = os.fspath(data)
+    try:
+        if name == "-":
+            return _open_file("standard input", sys.stdin.buffer.read(), form, wanted)
+        sources = [_open_file(str(path), _content(path), form, wanted) for path in _paths(name)]
+    except OSError as error:
+        raise CutlineError(f"Cannot read {error.filename or name}: {error.strerror}.") from error
+    return sources[0] if len(sources) == 1 else _joined(name, sources)
+
+
+def _paths(name: str) -> list[Path]:
+    """The file itself, or the tables in a folder or matching a pattern, in sorted order."""
+    path = Path(name).expanduser()
+    if path.is_dir():
+        found = [
+            file
+            for file in path.rglob("*")
+            if file.suffix.lower() in _TABLE_SUFFIXES
+            and not any(step.startswith((".", "_", "~$")) for step in file.relative_to(path).parts)
+        ]
+    elif path.exists() or not any(sign in name for sign in "*?["):
+        return [path]
+    else:
+        found = [Path(match) for match in glob.glob(str(path), recursive=True)]
+    if files := sorted(filter(Path.is_file, found), key=str):
+        return files
+    raise CutlineError(f"There are no CSV, Parquet or xlsx files at {name}.")
+
+
+def _content(path: Path) -> Path | bytes:
+    """A pipe can be read only once, so its bytes are kept."""
+    return path.resolve() if path.is_file() else path.read_bytes()
+
+
+def _open_file(
+    name: str, content: Path | bytes, form: FileFormat, wanted: Collection[str]
+) -> Source:
+    if isinstance(content, Path):
+        with content.open("rb") as file:
+            magic = file.read(4)
+    else:
+        magic = content[:4]
+    if magic == b"PAR1" or name.lower().endswith(".parquet"):
+        return open_parquet(name, content)
+    if magic == b"PK\x03\x04":
+        from cutline.tables.formats.workbook import open_workbook
+
+        return open_workbook(name, content, form, wanted)
+    return open_text(name, content, form, wanted)
+
+
+@dataclass(frozen=True)
+class _Respelt:
+    """A part of a file that spells its column names in other letter case than the first file."""
+
+    part: Part
+    own: dict[str, str]
+
+    @property
+    def rows(self) -> int | None:
+        return self.part.rows
+
+    def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
+        frame = self.part.read([self.own[n] for n in names], {self.own[n] for n in numbers})
+        return pl.DataFrame(dict(zip(names, frame, strict=True)))
+
+    def locate(self, row: int) -> str:
+        return self.part.locate(row)
+
+
+def _joined(name: str, sources: list[Source]) -> Source:
+    first, parts, text = sources[0], list[Part](), set[str]()
+    for source in sources:
+        own = _same_columns(first, source)
+        alike = all(theirs == ours for ours, theirs in own.items())
+        parts += source.parts if alike else [_Respelt(part, own) for part in source.parts]
+        text |= {ours for ours, theirs in own.items() if theirs in source.text}
+    cells = sum(source.cells for source in sources)
+    return replace(first, name=name, parts=parts, cells=cells, text=frozenset(text))
+
+
+def _same_columns(first: Source, other: Source) -> dict[str, str]:
+    """The other file's spelling of each of the first file's columns."""
+    spellings = {fold(name): name for name in other.names} | {name: name for name in other.names}
+    own = {name: spellings.get(name) or spellings.get(fold(name), "") for name in first.names}
+    odd = [name for name in own if not own[name]] + sorted(set(other.names) - set(own.values()))
+    if odd:
+        raise CutlineError(
+            f"{other.name} and {first.name} have different columns: only one has {listing(odd)}."
+        )
+    return own

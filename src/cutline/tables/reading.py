@@ -1,0 +1,151 @@
+"""Give a source's columns their types, judged over all of its rows."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import polars as pl
+
+from cutline.blocks import Blocks, Runner, row_ranges
+from cutline.errors import CutlineError
+from cutline.progress import stage
+from cutline.tables.cells.readings import readings
+from cutline.tables.columns import Column, find_columns
+from cutline.tables.evidence import Evidence, examine
+from cutline.tables.file_format import FileFormat
+from cutline.tables.inference import Conventions, Doubt, infer_column, proven_styles
+from cutline.tables.source import Part, Source
+from cutline.tables.table import Piece, Reader, Table, cell_error
+
+MOST_CELLS_IN_MEMORY = 30_000_000
+"""Larger sources are read afresh on every pass."""
+
+_CHUNK_CELLS = 2**20
+
+
+@dataclass(frozen=True)
+class _Inspection:
+    rows: int
+    evidence: dict[str, Evidence]
+    frame: pl.DataFrame | None
+
+
+def read_table(
+    source: Source,
+    form: FileFormat,
+    *,
+    known: Sequence[Column] = (),
+    infer: Sequence[str] = (),
+    categorical: Collection[str] = (),
+    verbatim: Collection[str] = (),
+) -> Table:
+    """Type the `known` columns as stated, and those under `infer` by their cells.
+
+    Columns under `verbatim` can also be had as they were written, through `Table.raw`.
+    """
+    names = list(dict.fromkeys([*(column.name for column in known), *infer, *verbatim]))
+    spelling = dict(zip(names, find_columns(names, source.names, source.name), strict=True))
+    stated = {column.name: column for column in known}
+    as_written = {*categorical, *verbatim, *(c.name for c in known if c.kind == "category")}
+    examined = [
+        spelling[n] for n in names if n in infer or (n in stated and _has_styles(stated[n]))
+    ]
+    # Semicolons are the sign of a locale in which 1.234 may be a thousand and more.
+    may_hurry = (
+        source.separator != ";" and form.decimal != "," and "," not in {c.style for c in known}
+    )
+    plain = source.plain_numbers - {spelling[n] for n in as_written} if may_hurry else frozenset()
+
+    with stage("Reading"):
+        found = _inspect(source, list(dict.fromkeys(spelling.values())), examined, plain)
+        evidence = _total_evidence(found, examined)
+        if plain and "," in proven_styles(evidence.values()):
+            source = replace(source, plain_numbers=frozenset())
+            return read_table(
+                source, form, known=known, infer=infer, categorical=categorical, verbatim=verbatim
+            )
+    by_name = {name: evidence.get(spelling[name], Evidence()) for name in names}
+    columns = {name: infer_column(name, by_name, name in categorical) for name in infer} | stated
+    if late_text := {spelling[n] for n, c in columns.items() if c.kind == "category"} & plain:
+        source = replace(source, plain_numbers=plain - late_text)
+        return read_table(
+            source, form, known=known, infer=infer, categorical=categorical, verbatim=verbatim
+        )
+
+    pieces = list(_pieces(source.parts, found))
+    if not pieces:
+        raise CutlineError(f"{source.name} has no rows.")
+    reader = Reader(columns, spelling, frozenset(plain))
+    conventions = Conventions(form, proven_styles(evidence.values()), source.separator)
+    try:
+        columns = {name: conventions.settle(columns[name], by_name[name]) for name in columns}
+    except Doubt as doubt:
+        raise _located(doubt, reader, pieces) from None
+    runner = source.runner if pieces[0].frame is None else Runner()
+    is_text = source.separator is not None
+    return Table(source.name, replace(reader, columns=columns), pieces, runner, is_text)
+
+
+def _has_styles(column: Column) -> bool:
+    return column.kind in ("number", "date")
+
+
+def _inspect(
+    source: Source, names: list[str], examined: list[str], plain: frozenset[str]
+) -> list[_Inspection]:
+    """Count each part's rows and examine its cells, keeping them if all will fit in memory."""
+    on_cluster = type(source.runner) is not Runner
+    keep = not on_cluster and (len(source.parts) == 1 or source.cells <= MOST_CELLS_IN_MEMORY)
+    inspect = partial(_inspect_part, examined=examined, plain=plain, keep=keep)
+    if keep or any(part.rows is None for part in source.parts):
+        return list(Blocks(source.parts, partial(inspect, names=names), source.runner))
+    # Row counts and all but the text columns' types are on record, so little has to be read.
+    text = [name for name in examined if name in source.text]
+    typed = [name for name in examined if name not in source.text]
+    found = list(Blocks(source.parts, partial(inspect, names=text), source.runner))
+    sample = Blocks(source.parts, partial(_examine_types, names=typed), source.runner).first()
+    return [replace(found[0], evidence=found[0].evidence | sample), *found[1:]]
+
+
+def _inspect_part(
+    part: Part, names: list[str], examined: list[str], plain: frozenset[str], keep: bool
+) -> _Inspection:
+    if not names and part.rows is not None:
+        return _Inspection(part.rows, {}, pl.DataFrame() if keep else None)
+    frame = part.read(names, plain)
+    evidence = {name: examine(frame[name]) for name in set(examined).intersection(names)}
+    return _Inspection(frame.height, evidence, frame if keep else None)
+
+
+def _examine_types(part: Part, names: list[str]) -> dict[str, Evidence]:
+    return {cells.name: examine(cells) for cells in part.read(names, ())}
+
+
+def _total_evidence(found: list[_Inspection], names: Sequence[str]) -> Mapping[str, Evidence]:
+    return {
+        name: sum((part.evidence[name] for part in found if name in part.evidence), Evidence())
+        for name in names
+    }
+
+
+def _pieces(parts: list[Part], found: list[_Inspection]) -> Iterator[Piece]:
+    first_row = 0
+    for part, inspection in zip(parts, found, strict=True):
+        rows, frame = inspection.rows, inspection.frame
+        if rows and frame is None:
+            yield Piece(part, first_row, rows)
+        elif rows and frame is not None:
+            for run in row_ranges(rows, min(frame.width, 128), _CHUNK_CELLS):
+                yield Piece(
+                    part, first_row + run.start, run.stop - run.start, run.start, frame[run]
+                )
+        first_row += rows
+
+
+def _located(doubt: Doubt, reader: Reader, pieces: list[Piece]) -> CutlineError:
+    for piece in pieces:
+        [cells] = reader.raw(piece, [doubt.column])
+        rows = readings(cells.cast(pl.String)).select(doubt.culprits).to_series().arg_true()
+        if len(rows):
+            return cell_error(piece, rows[0], cells, doubt.fault)
+    return CutlineError(f"A cell in column {doubt.column!r} {doubt.fault}")

@@ -1,0 +1,126 @@
+"""A table whose columns have types, in memory or read afresh on every pass."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from cutline.blocks import Blocks, Runner
+from cutline.errors import CutlineError
+from cutline.tables.chunk import BadRow, Chunk
+from cutline.tables.columns import Column
+from cutline.tables.conversion import BadCell, to_numbers, to_text
+from cutline.tables.source import Part
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A part, or some of its rows already read, and its place in the table."""
+
+    part: Part
+    first_row: int
+    rows: int
+    offset: int = 0
+    frame: pl.DataFrame | None = None
+
+    def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
+        frame = self.part.read(names, numbers) if self.frame is None else self.frame
+        if frame.height != self.rows and names:
+            raise CutlineError(f"{self.locate(0)}: the file changed while it was being read.")
+        return frame
+
+    def locate(self, row: int) -> str:
+        return self.part.locate(self.offset + row)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Types a piece. It is small, because it travels to wherever the piece is read."""
+
+    columns: dict[str, Column]
+    spelling: dict[str, str]
+    """The source's own name for each column."""
+    plain_numbers: frozenset[str]
+
+    def raw(self, piece: Piece, names: Sequence[str]) -> list[pl.Series]:
+        own = [self.spelling[name] for name in names]
+        frame = piece.read(list(dict.fromkeys(own)), self.plain_numbers)
+        return [frame[name] for name in own]
+
+    def typed(self, piece: Piece, names: Sequence[str]) -> Chunk:
+        chunk = Chunk({}, {}, np.arange(piece.first_row, piece.first_row + piece.rows))
+        for name, cells in zip(names, self.raw(piece, names), strict=True):
+            column = self.columns[name]
+            try:
+                if column.kind in ("number", "date"):
+                    chunk.numbers[name] = to_numbers(cells, column)
+                else:
+                    chunk.texts[name] = to_text(cells, column)
+            except BadCell as bad:
+                raise cell_error(piece, bad.row, cells, bad.fault) from None
+        return chunk
+
+
+def cell_error(piece: Piece, row: int, cells: pl.Series, fault: str) -> CutlineError:
+    return CutlineError(f"{piece.locate(row)}: {cells[row]!r} in column {cells.name!r} {fault}")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    reader: Reader
+    pieces: list[Piece]
+    runner: Runner
+    is_file_of_text: bool
+    typed: Blocks[Chunk] | None = None
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        return self.reader.columns
+
+    @property
+    def rows(self) -> int:
+        return self.pieces[-1].first_row + self.pieces[-1].rows
+
+    @property
+    def in_memory(self) -> bool:
+        return self.pieces[0].frame is not None
+
+    def chunks(self, names: Sequence[str]) -> Blocks[Chunk]:
+        """Every row, with at least the named columns."""
+        if self.typed is not None:
+            return self.typed
+        return Blocks(self.pieces, partial(self.reader.typed, names=list(names)), self.runner)
+
+    def raw(self, name: str) -> Blocks[list[pl.Series]]:
+        """One column's cells as the source has them."""
+        return Blocks(self.pieces, partial(self.reader.raw, names=[name]), self.runner)
+
+    def for_many_passes(self, names: Sequence[str]) -> "Table":
+        """The table with these columns typed once and for all, if it is in memory."""
+        return replace(self, typed=self.chunks(names).kept()) if self.in_memory else self
+
+    def head(self, names: Sequence[str], rows: int) -> Chunk:
+        pieces = [piece for piece in self.pieces if piece.first_row < max(rows, 1)]
+        if self.in_memory:
+            pieces = [_shortened(piece, rows - piece.first_row) for piece in pieces]
+        chunk = Chunk.joined(list(replace(self, pieces=pieces, typed=None).chunks(names)))
+        return chunk.take(np.arange(min(rows, len(chunk))))
+
+    @contextmanager
+    def locating(self) -> Iterator[None]:
+        """Turn a `BadRow` into an error that says where the row is."""
+        try:
+            yield
+        except BadRow as bad:
+            row, fault = bad.args
+            piece = next(piece for piece in self.pieces if row < piece.first_row + piece.rows)
+            raise CutlineError(f"{piece.locate(row - piece.first_row)}: {fault}") from None
+
+
+def _shortened(piece: Piece, rows: int) -> Piece:
+    frame = None if piece.frame is None else piece.frame.head(rows)
+    return replace(piece, rows=min(rows, piece.rows), frame=frame)

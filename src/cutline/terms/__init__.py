@@ -1,0 +1,1 @@
+"""Columns to the numbers that weights multiply."""

@@ -1,0 +1,123 @@
+"""Each family of terms, learnt from training rows without looking at their labels."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from itertools import combinations_with_replacement
+
+import numpy as np
+
+from cutline import limits
+from cutline.errors import CutlineError
+from cutline.tables.cells.text import category_key
+from cutline.tables.chunk import Chunk, Text
+from cutline.terms.kinds import (
+    Categories,
+    Coded,
+    DigitFeature,
+    Factor,
+    IsMissing,
+    Product,
+    Ranges,
+    Term,
+)
+from cutline.terms.round_numbers import round_cuts, roundest
+
+DEGREES = {"linear": 1, "squares": 1, "poly2": 2, "poly3": 3}
+
+_MOST_CATEGORIES = 200
+_MOST_CATEGORIES_TO_GROUP = 1000
+
+
+def term_count(features: str, columns: int) -> int:
+    """How many terms numeric columns expand to, before any is dropped."""
+    return 2 if features == "digits" else math.comb(columns + DEGREES[features], columns) - 1
+
+
+def learn_terms(sample: Chunk, inputs: Sequence[str], features: str) -> list[Term]:
+    """Every family but bins. Categories and missing values always enter as they are."""
+    if features == "digits":
+        return _digit_terms(sample, inputs)
+    numeric = [name for name in inputs if name in sample.numbers]
+    limits.TERMS.check(term_count(features, len(numeric)), f"--features {features} on this table")
+    degree = DEGREES[features]
+    factors = {n: _factor(sample, n, centred=degree > 1) for n in numeric if _varies(sample, n)}
+    terms: list[Term] = []
+    for name in inputs:
+        if name in sample.texts:
+            terms.append(_categories(name, sample.texts[name], _MOST_CATEGORIES))
+            continue
+        if name in factors:
+            terms.append(Product((factors[name],) * (2 if features == "squares" else 1)))
+        if 0 < sample.is_missing(name).sum() < len(sample):
+            terms.append(IsMissing(name))
+    for power in range(2, degree + 1):
+        terms += map(Product, combinations_with_replacement(factors.values(), power))
+    return [term for term in terms if not isinstance(term, Categories) or _splits(term, sample)]
+
+
+def fine_terms(sample: Chunk, inputs: Sequence[str]) -> list[Coded]:
+    """The finest ranges and categories, from which a scorecard's are merged."""
+    count = min(max(len(sample) // 50, 8), 64)
+    terms: list[Coded] = []
+    for name in inputs:
+        if name in sample.texts:
+            terms.append(_categories(name, sample.texts[name], _MOST_CATEGORIES_TO_GROUP))
+        else:
+            cuts = round_cuts(sample.numbers[name], count)
+            terms.append(Ranges(name, cuts, missing=len(cuts) + 1))
+    return terms
+
+
+def merged(term: Coded, groups: Sequence[int]) -> Coded:
+    """The term in which fine level k has become level groups[k]."""
+    if isinstance(term, Ranges):
+        cuts = tuple(cut for k, cut in enumerate(term.cuts) if groups[k] != groups[k + 1])
+        return Ranges(term.column, cuts, groups[term.missing])
+    members: list[list[str]] = [[] for _ in range(max(groups) + 1)]
+    for values, group in zip(term.groups, groups, strict=True):
+        members[group] += values
+    return Categories(term.column, tuple(map(tuple, members)), groups[term.other])
+
+
+def _varies(sample: Chunk, name: str) -> bool:
+    return bool(np.fmin.reduce(sample.numbers[name]) < np.fmax.reduce(sample.numbers[name]))
+
+
+def _splits(term: Categories, sample: Chunk) -> bool:
+    return bool(np.ptp(term.levels(sample)))
+
+
+def _factor(sample: Chunk, name: str, centred: bool) -> Factor:
+    """Powers are taken about a round number near the median, or they would cancel each other."""
+    cells = sample.numbers[name][~sample.is_missing(name)]
+    low, median, high = np.quantile(cells, [0.35, 0.5, 0.65], method="lower").tolist()
+    return Factor(name, median, roundest(low, high) if centred else 0.0)
+
+
+def _categories(name: str, cells: Text, most: int) -> Categories:
+    """The common values, commonest first and in their commonest spelling; then all others."""
+    times = np.bincount(cells.codes, minlength=len(cells.values)).tolist()
+    counts, spelling = Counter[str](), dict[str, str]()
+    for count, value in sorted(zip(times, cells.values, strict=True), key=lambda c: (-c[0], c[1])):
+        key = category_key(value)
+        counts[key] += count
+        spelling.setdefault(key, value if key else "")
+    fewest = min(max(len(cells.codes) // 200, 2), 10)
+    common = sorted((k for k in counts if counts[k] >= fewest), key=lambda k: (-counts[k], k))[
+        :most
+    ]
+    return Categories(name, (*((spelling[key],) for key in common), ()), other=len(common))
+
+
+def _digit_terms(sample: Chunk, inputs: Sequence[str]) -> list[Term]:
+    if math.isqrt(len(inputs)) ** 2 != len(inputs) or any(n in sample.texts for n in inputs):
+        raise CutlineError(
+            f"--features digits needs a square number of numeric columns, and this table has "
+            f"{len(inputs)} inputs. Give any that are not pixels to --ignore."
+        )
+    pixels = np.array([sample.numbers[name] for name in inputs])
+    ink_range = float(np.nanmin(pixels)), float(np.nanmax(pixels))
+    if not ink_range[0] < ink_range[1]:
+        raise CutlineError("--features digits needs images, but every pixel has the same value.")
+    return [DigitFeature(kind, tuple(inputs), ink_range) for kind in ("intensity", "symmetry")]
