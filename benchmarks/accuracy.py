@@ -86,7 +86,8 @@ def _split_with_outliers(path, cost, seed):
     rng, label = np.random.default_rng(seed), seed % 2
     own = frame[:train].filter(pl.col("label") == label)
     numeric = [c.name for c in own.drop("label") if c.dtype.is_numeric()]
-    far = own.with_columns(pl.col(n).mean() + 4 * (pl.col(n) - pl.col(n).mean()) for n in numeric)
+    means = frame[:train][numeric].mean().row(0, named=True)
+    far = own.with_columns(mean + 4 * (pl.col(name) - mean) for name, mean in means.items())
     far = far[rng.integers(far.height, size=train // 10)].with_columns(label=1 - label)
     frame = pl.concat([far, frame[train // 10 :]], how="vertical_relaxed")
     return _costs(frame, train, cost, _tuned_logistic, "linear")

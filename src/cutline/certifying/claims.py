@@ -41,7 +41,7 @@ class Claimant:
         measure = self.goal.measure(len(self.target.labels))
         if not len(tally.count):
             needed = rows_to_afford(0, 0.5, self.delta)
-            why = f"the table is too small, as no row was tested and any claim needs at least {needed}"
+            why = f"the table is too small. No row was tested, and any claim needs {needed}"
             return self._stating(tally, estimate=None, bound=None, rows=0, no_bound_because=why)
         if measure == "band":
             return self._band(tally)
@@ -56,7 +56,8 @@ class Claimant:
             raise CutlineError(
                 f"To promise at most {percent(cap, 12)} false accepts takes at least "
                 f"{rows_to_afford(0, cap, self.delta)} tested {self.unit}s of "
-                f"{self.target.labels[0].text!r}, and there are {cases}. Get more, or raise the cap."
+                f"{self.target.labels[0].text!r}, and there are {cases}. "
+                "Get more, or raise the cap."
             )
         threshold = bad.largest(affordable)
         return threshold, self._rates(tally.cut_at(threshold), promised=cap)
@@ -77,9 +78,7 @@ class Claimant:
     def _stating(self, tally: Tally, method: str = "none", **claim: Any) -> Guarantee:
         size = len(self.target.labels)
         cells = tally.truth.astype(np.intp) * size + tally.answer
-        counts = (
-            np.bincount(cells, tally.count, size**2).astype(int).reshape(size, size) if size else []
-        )
+        counts = np.bincount(cells, tally.count, size**2)[: size**2].astype(int).reshape(size, size)
         return Guarantee(
             measure=self.goal.measure(size),
             confidence=self.confidence,

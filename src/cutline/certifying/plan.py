@@ -80,7 +80,7 @@ def _for_cost(limit: float, expected: Rate, costs: tuple[float, float], delta: f
         ) from None
     if not (min(costs) > 0 and 0 <= truth < limit < dearest < np.inf):
         raise CutlineError(
-            "Costs must be above 0, with --expected below --max-cost, and that below the dearer cost."
+            "Costs must be above 0, --expected below --max-cost, and that below the dearer cost."
         )
     return _for_rate(limit / dearest, truth / dearest, delta)
 
@@ -102,6 +102,7 @@ def _from_rule(rule: Rule) -> Plan:
     more = verdict.rows_needed - guarantee.rows
     return Plan(
         more,
-        f"About {verdict.rows_needed:,} tested {unit}s, {more:,} more than now, give an {POWER:.0%} "
-        "chance to prove the rule better than the trivial one, if they go like those so far.",
+        f"About {verdict.rows_needed:,} tested {unit}s, {more:,} more than now, "
+        f"give an {POWER:.0%} chance to prove the rule better than the trivial one, "
+        "if they go like those so far.",
     )

@@ -26,7 +26,7 @@ class Tally:
     truth: np.ndarray
     """The index of the true label; 0 in regression."""
     answer: np.ndarray
-    """The index of the given label. In regression 0, 1 or 2: closer than the mean, level, further."""
+    """The index of the given label. In regression 0, 1, 2: nearer than the mean, level, further."""
     value: np.ndarray
     """The score with two classes, and the size of the error in regression."""
     count: np.ndarray

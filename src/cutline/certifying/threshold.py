@@ -70,7 +70,7 @@ def threshold(
     scores = scores.for_many_passes(names + others)
     labels = _two_labels(scores, score, target).accepting(accept)
 
-    split = Split(1.0, whole(seed, "--seed", 0), *groups)
+    split = Split(1.0, whole(seed, "--seed", 0), next(iter(groups), None))
     columns = [scores.columns[name] for name in (score, *others)]
     split = check_fresh(scores, columns, labels, split, None, keep_copies)
     as_is = Formula((0.0,), (Weighted(Product((Factor(score, 0.0),)), ((1.0,),)),), 0.0)

@@ -31,8 +31,6 @@ def run(
 ) -> None:
     """Learn a rule from a table, and certify it on rows that it never saw.
 
-    Example: `cutline fit loans.csv --target outcome --accept repaid --cost-false-accept 5 -o rule.json`
-
     Parameters
     ----------
     target

@@ -15,7 +15,7 @@ Data = Annotated[
     str,
     Parameter(
         allow_leading_hyphen=True,
-        help="A CSV, Parquet or xlsx file; a folder or quoted pattern of them; or - for standard input.",
+        help="A CSV, Parquet or xlsx file, a folder or quoted pattern, or - for standard input.",
     ),
 ]
 RuleFile = Annotated[Path, Parameter(help="A file that `cutline fit -o` saved.")]

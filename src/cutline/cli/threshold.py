@@ -45,15 +45,17 @@ def run(
     keep_copies
         Treat identical rows as separate cases.
     """
-    options = {"group": group, "confidence": confidence, "tries": tries, "seed": seed}
     cutoff = threshold(
         data,
         score,
         target,
         accept,
         max_false_accept,
+        group=group,
+        confidence=confidence,
+        tries=tries,
+        seed=seed,
         keep_copies=keep_copies,
-        **options,
         **vars(reading),
     )
     if json:

@@ -34,16 +34,31 @@ class Family:
 def choose_family(
     rows: TrainingRows, features: str, costs: Costs
 ) -> tuple[Family, dict[str, float]]:
-    """The shortest rule, unless a longer one is clearly better; and all that was compared."""
+    """The family that validates best, and everything that was compared."""
     names = _worth_trying(rows) if features == "auto" else [features]
-    families = sorted((fit_family(rows, name, costs) for name in names), key=_length)
-    best = clear_winner(np.array([family.choice.losses for family in families]), _STANDARD_ERRORS)
+    families = sorted(
+        (fit_family(rows, name, costs, len(names) > 1) for name in names), key=_length
+    )
+    best = _preferred(families)
+    if len(names) > 1 and len(rows.roles.target.labels) == 2 and families[best].features != "bins":
+        families[best] = fit_family(rows, families[best].features, costs)
     compared = {
-        f"{family.features}: {name}": float(loss)
+        f"{family.features}: {name}": loss
         for family in families
         for name, loss in family.choice.compared.items()
     }
     return families[best], compared
+
+
+def _preferred(families: list[Family]) -> int:
+    """The first and shortest, unless a longer one is clearly cheaper, or as cheap and closer."""
+    losses = np.array([family.choice.losses for family in families])
+    if cheaper := clear_winner(losses, _STANDARD_ERRORS):
+        return cheaper
+    # Whole points are easier to read than weights, so a card needs less to break a tie.
+    margins = np.array([0.5 if f.features == "bins" else 2.0 for f in families])
+    closer = clear_winner(np.array([family.choice.smooth_losses for family in families]), margins)
+    return 0 if clear_winner(losses[[closer, 0]], _STANDARD_ERRORS) else closer
 
 
 def _length(family: Family) -> float:
@@ -70,13 +85,13 @@ def checked_terms(rows: TrainingRows, features: str) -> list[Term]:
     return terms
 
 
-def fit_family(rows: TrainingRows, features: str, costs: Costs) -> Family:
+def fit_family(rows: TrainingRows, features: str, costs: Costs, quick: bool = False) -> Family:
     if features == "bins":
         return _fit_card(rows, costs)
     terms, labels = checked_terms(rows, features), len(rows.roles.target.labels)
     sample = rows.sample(terms)
     if labels == 2:
-        return Family(features, terms, choose_classifier(sample, costs, rows.folds))
+        return Family(features, terms, choose_classifier(sample, costs, rows.folds, quick))
     if labels:
         return Family(features, terms, choose_softmax(sample, labels, rows.folds))
     return Family(features, terms, choose_regression(sample, rows.folds))
@@ -101,7 +116,7 @@ def _standardised(rows: Rows, mean: float, spread: float) -> Rows:
 def _choose_regression_card(
     sample: Rows, is_numeric: list[bool], folds: np.ndarray
 ) -> tuple[Choice, np.ndarray]:
-    mean, spread = sample.y.mean(), sample.y.std() or 1.0
+    mean, spread = float(sample.y.mean()), float(sample.y.std()) or 1.0
     standardised = partial(_standardised, mean=mean, spread=spread)
     choice, groups = choose_card(standardised(sample), is_numeric, None, folds)
 
@@ -113,4 +128,4 @@ def _choose_regression_card(
 
     compared = {name: loss * spread**2 for name, loss in choice.compared.items()}
     losses = choice.losses * spread**2
-    return Choice(choice.name, in_own_units(choice.w), losses, compared, refit), groups
+    return Choice(choice.name, in_own_units(choice.w), losses, losses, compared, refit), groups

@@ -61,7 +61,7 @@ def _by_term(learnt: Learnt, W: np.ndarray) -> Iterator[Weights]:
 def _with_fallback(
     term: Term, w: np.ndarray, sample: Chunk, fewest_rare: int, cautious: bool
 ) -> Weights:
-    """Unless rare categories taught a weight, an unseen one scores as the worst or the commonest."""
+    """Unless rare categories taught a weight, an unseen one scores as the worst or commonest."""
     if not isinstance(term, Categories):
         return term, w
     known = term.level_of()

@@ -52,7 +52,9 @@ def fit_rule(data: Any, target: str, options: FitOptions, form: FileFormat) -> F
 
     costs = Costs(*options.costs) if options.cap is None else costs_for_cap(rows, options.cap)
     learnt = learn(rows, options, costs)
-    formula = build_formula(learnt, survey.sample, len(roles.target.labels), options.accept is not None)
+    formula = build_formula(
+        learnt, survey.sample, len(roles.target.labels), options.accept is not None
+    )
 
     with stage("Testing"):
         tally = tally_rows(test.table, formula, roles.target, goal, test.split)

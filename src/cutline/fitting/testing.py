@@ -96,7 +96,7 @@ def _obstacle(seen: Guarantee, rows: TrainingRows, options: FitOptions) -> str |
         "no input may be a category, as its levels are learnt from the rows": (
             all(column.kind != "category" for column in roles.columns)
         ),
-        "no value may be missing, as fill-in values are learnt from the rows": rows.survey.complete_columns,
+        "no value may be missing, as fill-in values are learnt": rows.survey.complete_columns,
         "rows must be independent, and these are in groups or are copies": seen.unit == "row",
     }
     return next((condition for condition, holds in conditions.items() if not holds), None)

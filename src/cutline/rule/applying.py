@@ -93,7 +93,7 @@ def _fallbacks(formula: Formula, chunk: Chunk) -> Counter[tuple[str, str]]:
         if isinstance(term, Categories):
             cells, known = chunk.texts[term.column], term.level_of()
             unknown = [at for at, v in enumerate(cells.values) if category_key(v) not in known]
-            counts = np.bincount(cells.codes) if unknown else []
+            counts = np.bincount(cells.codes if unknown else cells.codes[:0])
             for rank, at in enumerate(unknown):  # A few values are enough to name.
                 found[term.column, cells.values[unknown[min(rank, 20)]]] += int(counts[at])
         elif isinstance(term, IsMissing) or (

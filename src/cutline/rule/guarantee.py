@@ -29,7 +29,7 @@ class Verdict(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Guarantee(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    """With chance `confidence`, the `measure` on new rows from the same source is at most `bound`."""
+    """With chance `confidence`, the `measure` on new rows of the same source is within `bound`."""
 
     measure: Measure
     estimate: float | None

@@ -15,10 +15,11 @@ from cutline.blocks.blas import serial_blas
 from cutline.kernels.losses import logistic_loss, sigmoid_loss
 from cutline.solvers.newton import newton, ridge_penalty
 from cutline.solvers.rows import Costs, Rows, Scaling
-from cutline.solvers.validation import Choice, clear_winner, cross_validate
+from cutline.solvers.validation import Choice, clear_winner, cross_validate, mean_losses
 
 _STANDARD_ERRORS = 1.5
 _SIGMOID_PASSES = 10
+_AMPLE_ROWS_PER_WEIGHT = 200
 _WIDEST_FOR_SIGMOID = 200
 """Each candidate costs the square of the width or more, and wide tables gain least from these."""
 
@@ -39,21 +40,22 @@ _LOGISTIC_RIDGES, _SIGMOID_RIDGES = (1, 0.01, 10, 30), (8, 2, 0.5, 0.125)
 
 
 @serial_blas()
-def choose_classifier(sample: Rows, costs: Costs, folds: np.ndarray) -> Choice:
+def choose_classifier(sample: Rows, costs: Costs, folds: np.ndarray, quick: bool = False) -> Choice:
+    """`quick` tries the logistic fits only, which is enough to compare families of terms."""
     scaling = Scaling.learn(sample)
     rows = scaling.applied(sample)
     unit_costs = costs.averaging_one(rows)
-    candidates = _candidates(rows, costs)
+    candidates = _candidates(rows, costs, quick)
     convex = [c for c in candidates if c.family in (_WEIGHTED, _SHIFTED)]
     # A convex fit ends in the same place from any start, so folds may start from these.
     starts = _fit_each(rows, unit_costs, convex, {})
 
-    def mistakes(kept: Rows, left_out: Rows) -> np.ndarray:
+    def scores(kept: Rows, left_out: Rows) -> np.ndarray:
         fits = _fit_each(kept, unit_costs, candidates, starts)
-        scores = left_out.scores(np.array([_deciding(c, fits[c], costs) for c in candidates]))
-        return (scores > 0) != (left_out.y > 0)
+        return left_out.scores(np.array([_deciding(c, fits[c], costs) for c in candidates]))
 
-    losses = cross_validate(rows, folds, mistakes) * costs.applied(rows).mass
+    validated = cross_validate(rows, folds, scores)
+    losses, smooth = costs.losses(rows, validated), costs.log_losses(rows, validated[: len(convex)])
     best = clear_winner(losses, _STANDARD_ERRORS)
     winner = candidates[best]
     path = [c for c in candidates[: best + 1] if c == _INCUMBENT or c.family == winner.family]
@@ -65,16 +67,18 @@ def choose_classifier(sample: Rows, costs: Costs, folds: np.ndarray) -> Choice:
         final = _fit(blocks.map(scaling.applied), unit_costs, same, w, max_passes=4)
         return scaling.in_original_units(_deciding(winner, final, costs))
 
-    compared = dict(zip(map(str, candidates), losses.sum(axis=1) / rows.mass.sum(), strict=True))
+    compared = mean_losses(list(map(str, candidates)), losses, rows)
     on_sample = scaling.in_original_units(_deciding(winner, w, costs))
-    return Choice(str(winner), on_sample, losses[best], compared, refit)
+    return Choice(str(winner), on_sample, losses[best], min(smooth, key=np.sum), compared, refit)
 
 
-def _candidates(rows: Rows, costs: Costs) -> list[Candidate]:
-    families = {_WEIGHTED: _LOGISTIC_RIDGES}
+def _candidates(rows: Rows, costs: Costs, quick: bool) -> list[Candidate]:
+    ridge_matters = len(rows) < _AMPLE_ROWS_PER_WEIGHT * rows.size
+    ridges = _LOGISTIC_RIDGES if ridge_matters else (_INCUMBENT.ridge,)
+    families: dict[str, tuple[float, ...]] = {_WEIGHTED: ridges}
     if costs.false_accept != costs.false_reject:
-        families[_SHIFTED] = _LOGISTIC_RIDGES
-    if rows.size <= _WIDEST_FOR_SIGMOID:
+        families[_SHIFTED] = ridges
+    if rows.size <= _WIDEST_FOR_SIGMOID and not quick:
         families |= dict.fromkeys((_SMOOTH, _ROBUST) if rows.dense else (_SMOOTH,), _SIGMOID_RIDGES)
     return [Candidate(family, ridge) for family, ridges in families.items() for ridge in ridges]
 
@@ -83,7 +87,7 @@ def _fit_each(
     rows: Rows, costs: Costs, candidates: list[Candidate], starts: dict[Candidate, np.ndarray]
 ) -> dict[Candidate, np.ndarray]:
     """Fit in order, each candidate starting from the last of its family."""
-    blocks, fits = Blocks([rows]), dict[Candidate, np.ndarray]()
+    blocks, fits = Blocks[Rows]([rows]), dict[Candidate, np.ndarray]()
     latest: dict[str, np.ndarray] = {}
     for candidate in candidates:
         if candidate.family == _ROBUST and _ROBUST not in latest:
@@ -115,12 +119,12 @@ def _deciding(candidate: Candidate, w: np.ndarray, costs: Costs) -> np.ndarray:
     """The weights whose sign decides: an unweighted fit gives log-odds, which the costs shift."""
     if candidate.family != _SHIFTED:
         return w
-    return np.append(w[:-1], w[-1] + np.log(costs.false_reject / costs.false_accept))
+    return np.append(w[:-1], w[-1] + costs.log_odds)
 
 
 def _robust_start(rows: Rows, costs: Costs) -> np.ndarray:
     """Logistic regression with little say for rows far from the centre."""
     distance = np.einsum("ij,ij->i", rows.X, rows.X)
     say = np.minimum(1, (np.median(distance) + 1e-9) / (distance + 1e-9)) ** 2
-    damped = Blocks([replace(rows, weights=rows.mass * say)])
+    damped = Blocks[Rows]([replace(rows, weights=rows.mass * say)])
     return _fit(damped, costs, _INCUMBENT, np.zeros(rows.size))

@@ -8,7 +8,7 @@ from cutline.solvers.gram import gram
 from cutline.solvers.least_squares import least_squares
 from cutline.solvers.newton import ridge_penalty, solve_positive
 from cutline.solvers.rows import Rows, Scaling
-from cutline.solvers.validation import Choice, clear_winner, cross_validate
+from cutline.solvers.validation import Choice, clear_winner, cross_validate, mean_losses
 
 _RIDGES = (0, 0.1, 1, 10, 100, 1000)
 _AS_GOOD_AS_NONE = 1e-7
@@ -37,5 +37,5 @@ def choose_regression(sample: Rows, folds: np.ndarray) -> Choice:
         return scaling.in_original_units(fit.w[0])
 
     names = [f"least squares, ridge {ridge:g}" if ridge else "least squares" for ridge in _RIDGES]
-    compared = dict(zip(names, losses.sum(axis=1) / rows.mass.sum(), strict=True))
-    return Choice(names[best], refit(sample.blocks(), 1.0), losses[best], compared, refit)
+    w, compared = refit(sample.blocks(), 1.0), mean_losses(names, losses, rows)
+    return Choice(names[best], w, losses[best], losses[best], compared, refit)

@@ -96,6 +96,22 @@ class Costs:
         costs = np.where(rows.y > 0, self.false_reject, self.false_accept)
         return replace(rows, weights=rows.mass * costs)
 
+    @property
+    def log_odds(self) -> float:
+        """What to add to the log-odds of +1 so that their sign gives the cheaper decision."""
+        return float(np.log(self.false_reject / self.false_accept))
+
+    def losses(self, rows: Rows, scores: np.ndarray) -> np.ndarray:
+        """Each row's weighted cost, under each row of `scores`."""
+        return ((scores > 0) != (rows.y > 0)) * self.applied(rows).mass
+
+    def log_losses(self, rows: Rows, scores: np.ndarray) -> np.ndarray:
+        """The smooth counterpart of `losses`, which tells close rules apart on fewer rows."""
+        margins = rows.y * scores
+        return (np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0)) * self.applied(
+            rows
+        ).mass
+
     def averaging_one(self, rows: Rows) -> "Costs":
         """The same ratio of costs, in a unit that leaves a ridge's meaning unchanged."""
         unit = self.applied(rows).mass.sum() / rows.mass.sum()

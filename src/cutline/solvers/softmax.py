@@ -16,7 +16,7 @@ from cutline.blocks.blas import serial_blas
 from cutline.solvers.gram import gram
 from cutline.solvers.newton import ridge_penalty
 from cutline.solvers.rows import Rows, Scaling
-from cutline.solvers.validation import Choice, cross_validate
+from cutline.solvers.validation import Choice, cross_validate, mean_losses
 
 _RIDGES = (100, 10, 1, 0.1)
 _INTERCEPT_RIDGE = 1e-3
@@ -53,8 +53,8 @@ def choose_softmax(sample: Rows, classes: int, folds: np.ndarray) -> Choice:
         return scaling.in_original_units(_fit(blocks.map(scaling.applied), _RIDGES[best], W))
 
     names = [f"multinomial logistic, ridge {ridge:g}" for ridge in _RIDGES]
-    compared = dict(zip(names, losses.sum(axis=1) / rows.mass.sum(), strict=True))
-    return Choice(names[best], scaling.in_original_units(W), losses[best], compared, refit)
+    w, compared = scaling.in_original_units(W), mean_losses(names, losses, rows)
+    return Choice(names[best], w, losses[best], logs[best], compared, refit)
 
 
 def _chances(rows: Rows, W: np.ndarray) -> np.ndarray:

@@ -59,9 +59,9 @@ class Staircase:
         matrix[each, self.group[self.leans_on[self.steps]]] = -1
         return matrix
 
-    def penalty(self, ridge: float) -> np.ndarray:
+    def penalty(self, ridge: float | np.ndarray) -> np.ndarray:
         """A ridge on the heights of the steps."""
-        matrix = ridge * self.differences.T @ self.differences
+        matrix = (self.differences.T * ridge) @ self.differences
         groups = np.arange(len(matrix) - 1)
         matrix[groups, groups] += _ANCHOR
         return matrix

@@ -16,19 +16,23 @@ from cutline.kernels.losses import logistic_loss
 from cutline.solvers.newton import Loss, Minimum, newton, row_terms, solve_positive, squared_loss
 from cutline.solvers.rows import Costs, Rows
 from cutline.solvers.staircase import Staircase
-from cutline.solvers.validation import Choice, cross_validate
+from cutline.solvers.validation import Choice, cross_validate, mean_losses
 
-_PRICES = (32, 16, 8, 5, 3)
+_PRICES = (24, 6, 1.5, 0.4)
 """What a step must gain, in twice the log-likelihood."""
 
-_RIDGES = (4, 1, 16)
-"""Cards are grown under the first."""
-
-_ROUNDS_PER_PRICE = 3
+_RIDGES = (4, 16, 64)
+_GROWING_RIDGE = 8
+_TALL_STEP = 0.7
+_ROUNDS_PER_PRICE = 2
 _MOST_STEPS_PER_COLUMN = 23
 _MOST_STEPS = 300
+_ROWS_PER_LINE = 25
+_LINES = (40, 160)
+"""The most that a card may have: more for more rows, within these limits."""
 _FEWEST_ROWS = 5
 _PRIOR_ROWS = 10
+_STANDARD_ERRORS = 0.25
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,41 @@ class _Card:
     stairs: Staircase
     fit: Minimum
 
+    def penalty(self, ridge: float) -> np.ndarray:
+        """A ridge that eases off for tall steps: small ones are mostly noise, tall ones are not."""
+        heights = self.stairs.differences @ self.fit.w
+        return self.stairs.penalty(ridge / (1 + (heights / _TALL_STEP) ** 2))
+
     def weights(self, ridge: float) -> np.ndarray:
-        """Under another ridge, by one Newton step that needs no pass."""
-        change = self.stairs.penalty(ridge) - self.stairs.penalty(_RIDGES[0])
+        """Under that penalty, by one Newton step that needs no pass."""
+        change = self.penalty(ridge) - self.stairs.penalty(_GROWING_RIDGE)
         return solve_positive(self.fit.hessian + change, self.fit.hessian @ self.fit.w)
+
+    def scores(self, fine: Rows) -> np.ndarray:
+        """One row per ridge."""
+        return self.stairs.coarsened(fine).scores(np.array([self.weights(r) for r in _RIDGES]))
+
+
+@dataclass(frozen=True)
+class _Aim:
+    """The loss to fit. Costs go half into the rows' weights and half into the intercept.
+
+    Weights draw the steps to where the costly decisions fall, but waste rows.
+    """
+
+    loss: Loss
+    in_weights: Costs
+    shift: float
+
+    @classmethod
+    def of(cls, costs: Costs | None, sample: Rows) -> "_Aim":
+        if costs is None:
+            return cls(squared_loss, Costs(), 0.0)
+        half = Costs(costs.false_accept**0.5, costs.false_reject**0.5)
+        return cls(logistic_loss, half.averaging_one(sample), half.log_odds)
+
+    def weighed(self, rows: Rows) -> Rows:
+        return self.in_weights.applied(rows)
 
 
 @serial_blas()
@@ -51,35 +86,33 @@ def choose_card(
     `sample` has coded columns only; a numeric one's last level is for missing values. Also
     returns each fine level's group (-1 in an unused column), to which the weights belong.
     """
-    loss = squared_loss if costs is None else logistic_loss
-    weigh = (Costs() if costs is None else costs.averaging_one(sample)).applied
+    aim = _Aim.of(costs, sample)
     settings = [(price, ridge) for price in _PRICES for ridge in _RIDGES]
 
     def scores(kept: Rows, left_out: Rows) -> np.ndarray:
-        return np.vstack([
-            card.stairs.coarsened(left_out).scores(np.array([card.weights(r) for r in _RIDGES]))
-            for card in _ever_larger_cards(weigh(kept), is_numeric, loss, _PRICES)
-        ])  # fmt: skip
+        cards = _ever_larger_cards(aim.weighed(kept), is_numeric, aim.loss, _PRICES)
+        return np.vstack([card.scores(left_out) for card in cards]) + aim.shift
 
     validated = cross_validate(sample, folds, scores)
     if costs is None:
         smooth = losses = (validated - sample.y) ** 2 * sample.mass
     else:
-        smooth = np.logaddexp(0, -sample.y * validated) * weigh(sample).mass
-        losses = ((validated > 0) != (sample.y > 0)) * costs.applied(sample).mass
+        smooth, losses = costs.log_losses(sample, validated), costs.losses(sample, validated)
     best = _smallest_good_card(smooth)
     price, ridge = settings[best]
     prices = _PRICES[: _PRICES.index(price) + 1]
-    *_, card = _ever_larger_cards(weigh(sample), is_numeric, loss, prices)
-    start, penalty = card.weights(ridge), card.stairs.penalty(ridge)
+    *_, card = _ever_larger_cards(aim.weighed(sample), is_numeric, aim.loss, prices)
+    start, penalty = card.weights(ridge), card.penalty(ridge)
 
     def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
-        return newton(blocks.map(weigh), loss, penalty, start).w
+        w = newton(blocks.map(aim.weighed), aim.loss, penalty, start).w
+        return np.append(w[:-1], w[-1] + aim.shift)
 
     names = [f"steps at price {price}, ridge {ridge}" for price, ridge in settings]
-    compared = dict(zip(names, losses.sum(axis=1) / sample.mass.sum(), strict=True))
     w = refit(card.stairs.coarsened(sample).blocks(), 1.0)
-    choice = Choice(names[best], w, losses[best], compared, refit)
+    choice = Choice(
+        names[best], w, losses[best], smooth[best], mean_losses(names, losses, sample), refit
+    )
     return choice, card.stairs.group[card.stairs.position]
 
 
@@ -89,7 +122,7 @@ def _smallest_good_card(losses: np.ndarray) -> int:
     per_price = totals.argmin(axis=1) + np.arange(0, len(losses), len(_RIDGES))
     excess = losses[per_price] - losses[totals.argmin()]
     noise = excess.std(axis=1) / np.sqrt(excess.shape[1])
-    return int(per_price[np.argmax(excess.mean(axis=1) <= 0.5 * noise)])
+    return int(per_price[np.argmax(excess.mean(axis=1) <= _STANDARD_ERRORS * noise)])
 
 
 def _ever_larger_cards(
@@ -97,21 +130,23 @@ def _ever_larger_cards(
 ) -> Iterator[_Card]:
     counts = rows.level_sums(np.ones((1, len(rows))))[0]
     stairs = _line_up(rows, is_numeric, counts)
-    counts = counts[np.argsort(stairs.position)]
+    in_line = np.argsort(stairs.position)
+    seen = counts[in_line] > 0
     card, coarse = _refitted(rows, loss, stairs, np.zeros(1))
+    most_lines = int(np.clip(len(rows) // _ROWS_PER_LINE, *_LINES))
     for price in prices:
         for _ in range(_ROUNDS_PER_PRICE):
             total, curvature, pull = row_terms(coarse, loss, card.fit.w)
             # Squared errors become a log-likelihood when divided by the noise's variance.
             worth = price * (max(2 * total / rows.mass.sum(), 1e-6) if loss is squared_loss else 1)
             sums = rows.level_sums(np.array([curvature * pull, curvature]))
-            added = _best_steps(card.stairs, *sums[:, np.argsort(stairs.position)], counts, worth)
+            added = _best_steps(card.stairs, np.vstack([sums, counts])[:, in_line], worth)
             if not len(added):
                 break
-            before, grown = card, _with_missing_apart(card.stairs.with_steps(added, True), counts)
+            before, grown = card, _with_missing_apart(card.stairs.with_steps(added, True), seen)
             card, coarse = _refitted(rows, loss, grown, grown.carried(card.fit.w, card.stairs))
-            pruned, w = _pruned(card, worth)
-            pruned = _with_missing_apart(pruned, counts)
+            pruned, w = _pruned(card, worth, most_lines)
+            pruned = _with_missing_apart(pruned, seen)
             if len(pruned.steps) < len(grown.steps):
                 card, coarse = _refitted(rows, loss, pruned, pruned.carried(w, grown))
             if np.array_equal(card.stairs.is_step, before.stairs.is_step):
@@ -122,7 +157,7 @@ def _ever_larger_cards(
 def _refitted(fine: Rows, loss: Loss, stairs: Staircase, start: np.ndarray) -> tuple[_Card, Rows]:
     coarse = stairs.coarsened(fine)
     rough = max(1.0, len(fine) / 500)  # One more step follows, and squares what is left.
-    fit = newton(Blocks([coarse]), loss, stairs.penalty(_RIDGES[0]), start, tolerance=rough)
+    fit = newton(Blocks([coarse]), loss, stairs.penalty(_GROWING_RIDGE), start, tolerance=rough)
     return _Card(stairs, fit), coarse
 
 
@@ -145,13 +180,13 @@ def _line_up(rows: Rows, is_numeric: Sequence[bool], counts: np.ndarray) -> Stai
     return Staircase(position, column, leans_on, is_missing, np.zeros(rows.levels, bool))
 
 
-def _best_steps(
-    stairs: Staircase, slope: np.ndarray, curvature: np.ndarray, counts: np.ndarray, price: float
-) -> np.ndarray:
-    """In each group, the position where a new step gains most, if that is worth the price."""
+def _best_steps(stairs: Staircase, sums: np.ndarray, price: float) -> np.ndarray:
+    """In each group, the position where a new step gains most, if that is worth the price.
+
+    `sums` holds each position's slope, curvature and number of rows.
+    """
     starts_run = stairs.is_first | stairs.is_step | stairs.is_missing
     starts, run = np.flatnonzero(starts_run), np.cumsum(starts_run) - 1
-    sums = np.array([slope, curvature, counts])
     before = np.cumsum(sums, axis=1) - sums
     left = before - before[:, starts[run]]
     right = np.add.reduceat(sums, starts, axis=1)[:, run] - left
@@ -160,23 +195,24 @@ def _best_steps(
 
     both = left[1] + right[1] + 1e-12
     lever, stiffness = (right[0] * left[1] - left[0] * right[1]) / both, left[1] * right[1] / both
-    gain = lever**2 / (stiffness + _RIDGES[0])
+    gain = lever**2 / (stiffness + _GROWING_RIDGE)
     steps_so_far = np.bincount(stairs.column, stairs.is_step)[stairs.column]
     too_few_rows = np.minimum(left[2], right[2]) < _FEWEST_ROWS
     gain[stairs.is_step | too_few_rows | (steps_so_far >= _MOST_STEPS_PER_COLUMN)] = 0
 
     best = np.lexsort((-gain, run))[starts]
     best = best[np.argsort(-gain[best], kind="stable")][: max(_MOST_STEPS - len(stairs.steps), 0)]
+    # The gain is measured with the other weights held still, which understates it.
     return best[gain[best] > price * 0.7]
 
 
-def _with_missing_apart(stairs: Staircase, counts: np.ndarray) -> Staircase:
+def _with_missing_apart(stairs: Staircase, seen: np.ndarray) -> Staircase:
     """In a column that is used at all, missing values that were seen get a range of their own."""
-    seen = stairs.is_missing & (counts > 0) & np.isin(stairs.column, stairs.used)
-    return stairs.with_steps(np.flatnonzero(seen), True)
+    apart = stairs.is_missing & seen & np.isin(stairs.column, stairs.used)
+    return stairs.with_steps(np.flatnonzero(apart), True)
 
 
-def _pruned(card: _Card, price: float) -> tuple[Staircase, np.ndarray]:
+def _pruned(card: _Card, price: float, most_lines: int) -> tuple[Staircase, np.ndarray]:
     """Remove the step that would be missed least while the rest adjust, until all pay their way."""
     differences, w = card.stairs.differences, card.fit.w
     response = solve_positive(card.fit.hessian, differences.T)
@@ -185,7 +221,9 @@ def _pruned(card: _Card, price: float) -> tuple[Staircase, np.ndarray]:
     while True:
         worth = np.where(removed, np.inf, heights**2 / np.maximum(covariance.diagonal(), 1e-300))
         least = np.argmin(worth)
-        if worth[least] >= price:
+        steps = card.stairs.steps[~removed]
+        lines = len(steps) + len(set(card.stairs.column[steps].tolist()))
+        if worth[least] >= price and lines <= most_lines:
             break
         shift = covariance[least] / covariance[least, least]
         heights = heights - heights[least] * shift

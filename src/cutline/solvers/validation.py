@@ -1,6 +1,6 @@
 """Cross-validation inside the training rows, and the rule for preferring one candidate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +25,8 @@ class Choice:
     """Its weights on the sample."""
     losses: np.ndarray
     """Each sample row's weighted loss when it was left out."""
+    smooth_losses: np.ndarray
+    """The same under a loss with less noise, to break ties."""
     compared: dict[str, float]
     """Every candidate's cross-validated loss per unit of weight."""
     refit: Callable[[Blocks[Rows], float], np.ndarray]
@@ -50,7 +52,11 @@ def cross_validate(
     return merged
 
 
-def clear_winner(losses: np.ndarray, standard_errors: float) -> int:
+def mean_losses(names: Sequence[str], losses: np.ndarray, rows: Rows) -> dict[str, float]:
+    return dict(zip(names, (losses.sum(axis=1) / rows.mass.sum()).tolist(), strict=True))
+
+
+def clear_winner(losses: np.ndarray, standard_errors: float | np.ndarray) -> int:
     """Row 0 of `losses`, unless others beat it by a clear margin: then the best of those."""
     gains = losses[0] - losses
     mean, error = gains.mean(axis=1), gains.std(axis=1) / np.sqrt(gains.shape[1])

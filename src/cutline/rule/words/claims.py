@@ -26,15 +26,15 @@ def mistakes_table(guarantee: Guarantee, target: Target, goal: Goal) -> list[lis
     """A heading and a row per label, or nothing in regression."""
     labels, counts = [label.text for label in target.labels], guarantee.counts
     rows = "training" if guarantee.basis == "training" else "tested"
+    wrong = [f"{sum(row) - row[at]:,} of {sum(row):,}" for at, row in enumerate(counts)]
     if len(labels) != 2:
-        wrong = [f"{sum(row) - row[at]:,} of {sum(row):,}" for at, row in enumerate(counts)]
         lines = [[f"{label} missed", n] for label, n in zip(labels, wrong, strict=True)]
         return [["", rows], *lines] if labels else []
     table = [
         ["", rows, "cost each"],
-        [f"{labels[0]} accepted", f"{counts[0][1]:,} of {sum(counts[0]):,}", exact(goal.cost_false_accept)],
-        [f"{labels[1]} rejected", f"{counts[1][0]:,} of {sum(counts[1]):,}", exact(goal.cost_false_reject)],
-    ]  # fmt: skip
+        [f"{labels[0]} accepted", wrong[0], exact(goal.cost_false_accept)],
+        [f"{labels[1]} rejected", wrong[1], exact(goal.cost_false_reject)],
+    ]
     return table if guarantee.measure == "cost" else [row[:2] for row in table]
 
 
@@ -73,7 +73,7 @@ def _claims(guarantee: Guarantee, target: Target) -> list[str]:
         subject = f"The distance that covers {percent(guarantee.coverage or 0, 12)} of errors"
         return [
             _claim(subject, estimate, bound, figure, guarantee),
-            f"The root mean square error is {figure(guarantee.root_mean_square or 0)} (an estimate).",
+            f"The root mean square error is about {figure(guarantee.root_mean_square or 0)}.",
         ]
     bad, good = (label.text for label in target.labels)
     said = [_claim(f"The share of {bad} accepted", estimate, bound, percent, guarantee)]
@@ -85,7 +85,8 @@ def _claims(guarantee: Guarantee, target: Target) -> list[str]:
 
 def _verdict(guarantee: Guarantee, verdict: Verdict, target: Target, goal: Goal) -> list[str]:
     if not target.labels:
-        trivial = f"The mean, {figure(goal.trivial, 4)}, is closer on {percent(verdict.trivial_loss)} of rows"
+        mean = figure(goal.trivial, 4)
+        trivial = f"Always answering {mean} is closer on {percent(verdict.trivial_loss)} of rows"
         better = "is closer more often"
     else:
         label = target.labels[int(goal.trivial)].text

@@ -29,7 +29,9 @@ def guarantee_text(guarantee: Guarantee, target: Target, goal: Goal, whole: bool
     table = mistakes_table(guarantee, target, goal)
     shown = table and (whole or len(target.labels) <= _LABELS_ON_SCREEN)
     lines = [*_aligned(table, 1), ""] if shown else []
-    return "\n".join(map(visible, [*lines, *sentences(guarantee, target, goal)]))
+    for sentence in sentences(guarantee, target, goal):
+        lines += textwrap.wrap(visible(sentence), _WIDTH, subsequent_indent="  ")
+    return "\n".join(map(visible, lines))
 
 
 def _heading(rule: Rule) -> str:

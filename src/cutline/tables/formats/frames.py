@@ -81,7 +81,7 @@ def _from_pandas(column: Any) -> pl.Series:
         hasattr(column.array, "__arrow_array__")
         and getattr(column.dtype, "storage", "") == "pyarrow"
     ):
-        return pl.from_pandas(column)
+        return pl.Series(column)
     if column.dtype.kind == "M":
         return pl.Series(column.to_numpy("datetime64[us]"))
     codes, values = column.factorize()
