@@ -5,7 +5,7 @@ import os
 import warnings
 from importlib import import_module
 
-SUITES = ["commands", "accuracy"]
+SUITES = ["commands", "estimators", "optimal", "accuracy"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="SUITE[.PART]", help=f"any of {', '.join(SUITES)}")

@@ -87,7 +87,7 @@ def _split_with_outliers(path, cost, seed):
     own = frame[:train].filter(pl.col("label") == label)
     numeric = [c.name for c in own.drop("label") if c.dtype.is_numeric()]
     means = frame[:train][numeric].mean().row(0, named=True)
-    far = own.with_columns(mean + 4 * (pl.col(name) - mean) for name, mean in means.items())
+    far = own.with_columns((pl.col(name) - mean) * 4 + mean for name, mean in means.items())
     far = far[rng.integers(far.height, size=train // 10)].with_columns(label=1 - label)
     frame = pl.concat([far, frame[train // 10 :]], how="vertical_relaxed")
     return _costs(frame, train, cost, _tuned_logistic, "linear")

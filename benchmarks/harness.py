@@ -54,10 +54,13 @@ def seconds(work):
 def best_times(contenders, budget=3.0):
     """Each contender's best time, after a warm-up, taking turns so that drift hits all alike."""
     best = {name: seconds(work) for name, work in contenders.items()}
-    rounds = int(np.clip(budget / sum(best.values()), 2, 20))
+    runner_up = sorted(best.values())[1]
+    # Contenders that are far behind, or take very long, are timed only once.
+    in_the_running = [name for name in best if best[name] < min(4 * runner_up + 0.5, 20)]
+    rounds = int(np.clip(budget / sum(best[name] + 0.02 for name in in_the_running), 2, 20))
     for _ in range(rounds):
         for name, work in contenders.items():
-            if best[name] < 20:
+            if name in in_the_running:
                 time.sleep(0.1 if best[name] > 0.002 else 0)  # Lets spinning BLAS threads park.
                 repeats = max(1, min(200, int(0.02 / best[name])))
                 best[name] = min(best[name], *(seconds(work) for _ in range(repeats)))

@@ -11,14 +11,26 @@ if TYPE_CHECKING:
     from cutline.certifying.fresh import certify
     from cutline.certifying.plan import plan
     from cutline.certifying.threshold import threshold
+    from cutline.estimators.cost import CostClassifier
+    from cutline.estimators.digits import DigitFeatures
+    from cutline.estimators.least_squares import LeastSquares, LeastSquaresClassifier
+    from cutline.estimators.optimal import OptimalClassifier
+    from cutline.estimators.perceptron import Perceptron, Pocket
     from cutline.main_job import fit
     from cutline.rule.file import load
     from cutline.rule.guarantee import Guarantee
     from cutline.rule.model import Rule
 
 __all__ = [
+    "CostClassifier",
     "CutlineError",
+    "DigitFeatures",
     "Guarantee",
+    "LeastSquares",
+    "LeastSquaresClassifier",
+    "OptimalClassifier",
+    "Perceptron",
+    "Pocket",
     "Rule",
     "__version__",
     "bounds",
@@ -31,7 +43,14 @@ __all__ = [
 
 # Numba and scikit-learn each take most of a second to start, so names load on first use.
 _HOMES = {
+    "CostClassifier": "estimators.cost",
+    "DigitFeatures": "estimators.digits",
     "Guarantee": "rule.guarantee",
+    "LeastSquares": "estimators.least_squares",
+    "LeastSquaresClassifier": "estimators.least_squares",
+    "OptimalClassifier": "estimators.optimal",
+    "Perceptron": "estimators.perceptron",
+    "Pocket": "estimators.perceptron",
     "Rule": "rule.model",
     "certify": "certifying.fresh",
     "fit": "main_job",

@@ -30,3 +30,5 @@ CELLS_AT_ONCE = Limit(
     "numbers",
     "That learner needs every row in memory; `auto` and `least-squares` work in passes.",
 )
+TRACED_WEIGHTS = Limit(50_000_000, "weights", "Lower max_epochs or max_updates, or turn it off.")
+GRAM_COLUMNS = Limit(10_000, "columns", "Reduce them first, with PCA for one.")

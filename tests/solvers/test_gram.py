@@ -12,7 +12,7 @@ from cutline.solvers.rows import Rows
 
 @given(
     n=st.integers(0, 200),
-    d=st.sampled_from([0, 1, 2, 6, 7, 8, 15, 33, 170]),
+    d=st.sampled_from([0, 1, 2, 6, 7, 8, 15, 33, 410]),
     order=st.sampled_from("CF"),
     widths=st.sampled_from([(), (3,), (2, 5, 1)]),
     weighted=st.booleans(),

@@ -1,16 +1,7 @@
 """The checks that every bound shares."""
 
-from numbers import Real
-
+from cutline.arguments import Rate, parse_rate, whole
 from cutline.errors import CutlineError
-from cutline.rates import Rate, parse_rate
-
-
-def whole(value: object, name: str, least: int) -> int:
-    number = float(value) if isinstance(value, Real) else float("nan")
-    if not (number.is_integer() and number >= least):
-        raise CutlineError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return int(value)  # type: ignore[call-overload]
 
 
 def miss_chance(confidence: Rate, hypotheses: int = 1) -> float:

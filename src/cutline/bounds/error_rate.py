@@ -4,9 +4,9 @@ import math
 
 from scipy.special import betainccinv
 
-from cutline.bounds.arguments import error_counts, miss_chance, whole
+from cutline.arguments import Rate, whole
+from cutline.bounds.arguments import error_counts, miss_chance
 from cutline.errors import CutlineError
-from cutline.rates import Rate
 
 
 def hoeffding(errors: int, n: int, confidence: Rate = 0.95, hypotheses: int = 1) -> float:

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import betainccinv, ndtri, ndtri_exp
 
+from cutline.arguments import Rate
 from cutline.bounds.arguments import miss_chance
 from cutline.errors import CutlineError
-from cutline.rates import Rate
 
 _NEGLIGIBLE = -30.0
 """The log of an integrand too small to matter."""

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, logsumexp
 
-from cutline.bounds.arguments import error_counts, miss_chance, whole
+from cutline.arguments import Rate, whole
+from cutline.bounds.arguments import error_counts, miss_chance
 from cutline.bounds.search import first_true
-from cutline.rates import Rate
 
 _GHOST_ROWS_PER_ROW = 8
 

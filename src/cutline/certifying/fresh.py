@@ -8,14 +8,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from cutline.bounds.arguments import whole
+from cutline.arguments import Rate, parse_rate, whole
 from cutline.bounds.gaffke import gaffke
 from cutline.certifying.claims import Claimant
 from cutline.certifying.contents import Contents, ContentScan, has_copies, refuse_training_rows
 from cutline.certifying.labels import check_labelled, note_unlabelled
 from cutline.certifying.split import Split
 from cutline.certifying.tally import Tally, tally_rows
-from cutline.rates import Rate, parse_rate
 from cutline.rule.guarantee import Guarantee
 from cutline.rule.model import Rule
 from cutline.rule.target import Target

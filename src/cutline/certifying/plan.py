@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from cutline.arguments import Rate, parse_rate
 from cutline.bounds.arguments import miss_chance
 from cutline.bounds.planning import POWER, rows_for_rate
 from cutline.errors import CutlineError
-from cutline.rates import Rate, parse_rate
 from cutline.rule.model import Rule
 from cutline.rule.words.figures import exact, percent
 

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 from typing import Any
 
-from cutline.bounds.arguments import whole
+from cutline.arguments import Rate, parse_rate, whole
 from cutline.certifying.claims import Claimant
 from cutline.certifying.fresh import check_fresh
 from cutline.certifying.labels import find_target
 from cutline.certifying.split import Split
 from cutline.certifying.tally import tally_rows
 from cutline.errors import CutlineError
-from cutline.rates import Rate, parse_rate
 from cutline.rule.guarantee import Guarantee
 from cutline.rule.model import Formula, Goal, Weighted
 from cutline.rule.target import Target

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from cutline.arguments import parse_rate, whole
 from cutline.blocks.blas import serial_blas
-from cutline.bounds.arguments import whole
 from cutline.certifying.claims import Claimant
 from cutline.certifying.split import Split
 from cutline.certifying.tally import Tally, tally_rows
@@ -20,7 +20,6 @@ from cutline.fitting.roles import read_training_table
 from cutline.fitting.survey import survey_table
 from cutline.fitting.testing import find_test_rows, training_cut_off, training_guarantee
 from cutline.progress import stage
-from cutline.rates import parse_rate
 from cutline.rule.file import FORMAT, VERSION
 from cutline.rule.guarantee import Guarantee
 from cutline.rule.model import Formula, Goal, Rule

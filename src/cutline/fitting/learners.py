@@ -9,11 +9,18 @@ import numpy as np
 from cutline.fitting.encoding import TrainingRows
 from cutline.fitting.families import checked_terms, choose_family, fit_family
 from cutline.fitting.options import FitOptions
-from cutline.progress import stage
+from cutline.progress import notes, stage
 from cutline.rule.training import Search
 from cutline.solvers.least_squares import least_squares
-from cutline.solvers.rows import Costs, as_signs
+from cutline.solvers.perceptron import perceptron
+from cutline.solvers.pocket import pocket
+from cutline.solvers.rows import Costs, Rows, Scaling, as_signs
 from cutline.terms.kinds import Term
+
+_PERCEPTRON_ROWS = 20_000_000
+"""Row visits, which set the number of epochs."""
+
+_POCKET_UPDATES = 1000
 
 
 @dataclass(frozen=True)
@@ -66,4 +73,31 @@ def _least_squares(rows: TrainingRows, terms: Sequence[Term], costs: Costs, seed
     return least_squares(blocks).w, None
 
 
-_NAMED = {"least-squares": _least_squares}
+def _in_memory(rows: TrainingRows, terms: Sequence[Term], learner: str) -> tuple[Rows, Scaling]:
+    """On raw columns, the one with the largest unit would decide every update."""
+    gathered = rows.gathered(terms, learner)
+    scaling = Scaling.learn(gathered)
+    return scaling.applied(gathered), scaling
+
+
+def _perceptron(rows: TrainingRows, terms: Sequence[Term], costs: Costs, seed: int) -> Solved:
+    standard, scaling = _in_memory(rows, terms, "perceptron")
+    classes, rng = len(rows.roles.target.labels), np.random.default_rng(seed)
+    epochs = int(np.clip(_PERCEPTRON_ROWS // len(standard), 10, 1000))
+    run = perceptron(costs.applied(standard), classes, epochs, rng)
+    if not run.converged:
+        notes.warning(
+            "The perceptron found no separating line in %d epochs. Try --learner pocket.", epochs
+        )
+    return scaling.in_original_units(run.W), None
+
+
+def _pocket(rows: TrainingRows, terms: Sequence[Term], costs: Costs, seed: int) -> Solved:
+    standard, scaling = _in_memory(rows, terms, "pocket")
+    start, _ = _least_squares(rows, terms, costs, seed)
+    rng = np.random.default_rng(seed)
+    run = pocket(costs.applied(standard), scaling.in_standard_units(start), _POCKET_UPDATES, rng)
+    return scaling.in_original_units(run.W), None
+
+
+_NAMED = {"least-squares": _least_squares, "perceptron": _perceptron, "pocket": _pocket}

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
+from cutline.arguments import parse_rate
 from cutline.errors import CutlineError, listing
-from cutline.rates import parse_rate
 
 Task = Literal["classify", "regress"]
 Learner = Literal["auto", "perceptron", "pocket", "least-squares", "optimal"]

@@ -12,12 +12,10 @@ from cutline.certifying.split import Purpose, Split
 from cutline.errors import CutlineError
 from cutline.fitting.roles import Roles
 from cutline.rule.training import Fingerprint
+from cutline.solvers.validation import sample_budget, sampling_rates
 from cutline.tables.chunk import Chunk
 from cutline.tables.hashing import below
 from cutline.tables.table import Table
-
-SAMPLE_ROWS = 30_000
-_SAMPLE_CELLS = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -94,15 +92,13 @@ def _count_training_rows(chunk: Chunk, roles: Roles, split: Split) -> np.ndarray
 
 
 def _sampling_rates(table: Table, roles: Roles, split: Split) -> np.ndarray:
-    """Rare labels are sampled more heavily, so that the sample holds enough of them."""
-    budget = min(SAMPLE_ROWS, max(_SAMPLE_CELLS // len(roles.inputs), 5000))
+    budget = sample_budget(len(roles.inputs))
     if table.rows <= budget:
         return np.ones(max(len(roles.target.labels), 1))
     chunks = table.chunks([roles.target.name, *split.columns])
-    counts = chunks.total(partial(_count_training_rows, roles=roles, split=split))
-    common_rate = budget / max(counts.sum(), 1)
-    at_least = budget / 4 / len(counts)
-    return np.minimum(np.maximum(common_rate, at_least / np.maximum(counts, 1)), 1.0)
+    return sampling_rates(
+        chunks.total(partial(_count_training_rows, roles=roles, split=split)), budget
+    )
 
 
 def _look(

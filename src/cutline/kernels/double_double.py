@@ -100,9 +100,23 @@ def eliminate(high: np.ndarray, low: np.ndarray, pivot: int) -> None:
     for j in range(len(top)):
         top[j], top_low[j] = _divide(top[j], top_low[j], scale, scale_low)
     for i in range(len(high)):
-        factor, factor_low = -high[i, pivot], -low[i, pivot]
-        if i != pivot and factor != 0:
-            row, row_low = high[i], low[i]
-            for j in range(len(top)):
-                change, change_low = _multiply(factor, factor_low, top[j], top_low[j])
-                row[j], row_low[j] = _add(row[j], row_low[j], change, change_low)
+        if i != pivot:
+            _add_row(high, low, i, pivot, -high[i, pivot], -low[i, pivot])
+
+
+@kernel
+def add_multiples(high: np.ndarray, low: np.ndarray, source: int, factors: np.ndarray) -> None:
+    """Add factors[i] times the source row to every row i."""
+    for i in range(len(high)):
+        _add_row(high, low, i, source, factors[i], 0.0)
+
+
+@step
+def _add_row(
+    high: np.ndarray, low: np.ndarray, i: int, source: int, factor: float, factor_low: float
+) -> None:
+    if factor != 0:
+        row, row_low, other, other_low = high[i], low[i], high[source], low[source]
+        for j in range(len(row)):
+            change, change_low = _multiply(factor, factor_low, other[j], other_low[j])
+            row[j], row_low[j] = _add(row[j], row_low[j], change, change_low)

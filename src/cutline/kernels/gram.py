@@ -93,13 +93,16 @@ def _multiply_panel(
     width = panel.shape[1]
     ahead = next_row * X.shape[1]
     last = ahead + (PANEL_ROWS * X.shape[1] if X.flags.c_contiguous else 0)
+    # Spread over all tiles, the requests overlap with the arithmetic.
+    share = (last - ahead) * TILE_ROWS * LANES * 2 // (width * width) + LANES
     for i in range(0, size, TILE_ROWS):
         for j in range(i // LANES * LANES, size, LANES):
+            stop = min(ahead + share, last)
+            while ahead < stop:
+                prefetch(X, ahead)
+                ahead += LANES
             tile = zero_tile()
             for r in range(count):
-                if ahead < last:
-                    prefetch(X, ahead)
-                    ahead += LANES
                 tile = add_outer(tile, panel, r * width + i, load(panel, r * width + j))
             offset = i * width + j
             for sums in tile:

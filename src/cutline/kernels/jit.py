@@ -24,13 +24,10 @@ def _compiler(**options: Any) -> Callable[[F], F]:
     return decorate
 
 
-kernel = _compiler()
+kernel = _compiler(fastmath=False)
 """Floating-point operations run exactly as written."""
 
-summing_kernel = _compiler(fastmath={"reassoc", "contract"})
-"""Sums may be reordered, so that they vectorise. NaN still propagates."""
-
-step = _compiler(forceinline=True, no_cpython_wrapper=True)
+step = _compiler(fastmath=False, forceinline=True, no_cpython_wrapper=True)
 """A named step of a kernel: inlined there, and not callable from Python."""
 
 

@@ -74,6 +74,27 @@ def load(typing: Any, array: Any, offset: Any) -> Any:
 
 
 @intrinsic
+def load_first(typing: Any, array: Any, offset: Any, count: Any) -> Any:
+    """Like `load`, but lanes from `count` on are 0, and their memory is not touched."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        stored, positions = (
+            ir.VectorType(context.get_data_type(array.dtype), LANES),
+            list(range(LANES)),
+        )
+        limit = _splat(builder, builder.sitofp(args[2], ir.DoubleType()))
+        mask = builder.fcmp_ordered("<", ir.Constant(_VECTOR, positions), limit)
+        address = builder.bitcast(_address(context, builder, array, *args[:2]), stored.as_pointer())
+        operands = [address, _INT32(4), mask, ir.Constant(stored, None)]
+        kind = ir.FunctionType(stored, [operand.type for operand in operands])
+        name = f"llvm.masked.load.v8f{array.dtype.bitwidth}.p0"
+        lanes = builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+        return lanes if stored == _VECTOR else builder.fpext(lanes, _VECTOR)
+
+    return _vector(array, types.intp, types.intp), emit
+
+
+@intrinsic
 def store(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         _store(builder, _address(context, builder, array, args[0], args[1]), args[2])
@@ -91,6 +112,37 @@ def splat(typing: Any, number: Any) -> Any:
 def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c with a single rounding, for numbers or vectors."""
     return a(a, a, a), lambda context, builder, _, args: _multiply_add(builder, "fma", args)
+
+
+@intrinsic
+def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, in one instruction where the processor has one."""
+    return a(a, a, a), lambda context, builder, _, args: _multiply_add(builder, "fmuladd", args)
+
+
+@intrinsic
+def lane_sum(typing: Any, lanes: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        total, width = args[0], LANES
+        while width > 1:
+            width //= 2
+            masks = (
+                ir.Constant(ir.VectorType(_INT32, width), list(range(s, s + width)))
+                for s in (0, width)
+            )
+            total = builder.fadd(*[builder.shuffle_vector(total, total, mask) for mask in masks])
+        return builder.extract_element(total, _INT32(0))
+
+    return types.float64(_vector), emit
+
+
+@intrinsic
+def where_positive(typing: Any, test: Any, yes: Any, no: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        positive = builder.fcmp_ordered(">", args[0], ir.Constant(_VECTOR, None))
+        return builder.select(positive, args[1], args[2])
+
+    return _vector(_vector, _vector, _vector), emit
 
 
 @intrinsic

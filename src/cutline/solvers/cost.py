@@ -28,6 +28,7 @@ _WIDEST_FOR_SIGMOID = 200
 class Candidate:
     family: str
     ridge: float
+    fit_intercept: bool
 
     def __str__(self) -> str:
         return f"{self.family}, ridge {self.ridge:g}"
@@ -35,17 +36,18 @@ class Candidate:
 
 _WEIGHTED, _SHIFTED = "cost-weighted logistic", "logistic with the costs in its intercept"
 _SMOOTH, _ROBUST = "smooth 0-1 cost", "smooth 0-1 cost from a robust start"
-_INCUMBENT = Candidate(_WEIGHTED, 1)
 _LOGISTIC_RIDGES, _SIGMOID_RIDGES = (1, 0.01, 10, 30), (8, 2, 0.5, 0.125)
 
 
 @serial_blas()
-def choose_classifier(sample: Rows, costs: Costs, folds: np.ndarray, quick: bool = False) -> Choice:
+def choose_classifier(
+    sample: Rows, costs: Costs, folds: np.ndarray, quick: bool = False, fit_intercept: bool = True
+) -> Choice:
     """`quick` tries the logistic fits only, which is enough to compare families of terms."""
-    scaling = Scaling.learn(sample)
+    scaling = Scaling.learn(sample, centred=fit_intercept)
     rows = scaling.applied(sample)
     unit_costs = costs.averaging_one(rows)
-    candidates = _candidates(rows, costs, quick)
+    candidates = _candidates(rows, costs, quick, fit_intercept)
     convex = [c for c in candidates if c.family in (_WEIGHTED, _SHIFTED)]
     # A convex fit ends in the same place from any start, so folds may start from these.
     starts = _fit_each(rows, unit_costs, convex, {})
@@ -58,7 +60,7 @@ def choose_classifier(sample: Rows, costs: Costs, folds: np.ndarray, quick: bool
     losses, smooth = costs.losses(rows, validated), costs.log_losses(rows, validated[: len(convex)])
     best = clear_winner(losses, _STANDARD_ERRORS)
     winner = candidates[best]
-    path = [c for c in candidates[: best + 1] if c == _INCUMBENT or c.family == winner.family]
+    path = [c for c in candidates[: best + 1] if c == candidates[0] or c.family == winner.family]
     w = starts[winner] if winner in starts else _fit_each(rows, unit_costs, path, starts)[winner]
 
     def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
@@ -72,15 +74,20 @@ def choose_classifier(sample: Rows, costs: Costs, folds: np.ndarray, quick: bool
     return Choice(str(winner), on_sample, losses[best], min(smooth, key=np.sum), compared, refit)
 
 
-def _candidates(rows: Rows, costs: Costs, quick: bool) -> list[Candidate]:
+def _candidates(rows: Rows, costs: Costs, quick: bool, fit_intercept: bool) -> list[Candidate]:
+    """The incumbent comes first."""
     ridge_matters = len(rows) < _AMPLE_ROWS_PER_WEIGHT * rows.size
-    ridges = _LOGISTIC_RIDGES if ridge_matters else (_INCUMBENT.ridge,)
+    ridges = _LOGISTIC_RIDGES if ridge_matters else _LOGISTIC_RIDGES[:1]
     families: dict[str, tuple[float, ...]] = {_WEIGHTED: ridges}
-    if costs.false_accept != costs.false_reject:
+    if costs.false_accept != costs.false_reject and fit_intercept:
         families[_SHIFTED] = ridges
     if rows.size <= _WIDEST_FOR_SIGMOID and not quick:
         families |= dict.fromkeys((_SMOOTH, _ROBUST) if rows.dense else (_SMOOTH,), _SIGMOID_RIDGES)
-    return [Candidate(family, ridge) for family, ridges in families.items() for ridge in ridges]
+    return [
+        Candidate(family, ridge, fit_intercept)
+        for family, ridges in families.items()
+        for ridge in ridges
+    ]
 
 
 def _fit_each(
@@ -91,8 +98,8 @@ def _fit_each(
     latest: dict[str, np.ndarray] = {}
     for candidate in candidates:
         if candidate.family == _ROBUST and _ROBUST not in latest:
-            latest[_ROBUST] = _robust_start(rows, costs)
-        fallback = fits.get(_INCUMBENT, np.zeros(rows.size))
+            latest[_ROBUST] = _robust_start(rows, costs, candidates[0])
+        fallback = fits.get(candidates[0], np.zeros(rows.size))
         start = starts.get(candidate, latest.get(candidate.family, fallback))
         fits[candidate] = latest[candidate.family] = _fit(blocks, costs, candidate, start)
     return fits
@@ -108,7 +115,10 @@ def _fit(
     if candidate.family != _SHIFTED:
         blocks = blocks.map(costs.applied)
     minimise = partial(
-        newton, blocks, penalty=ridge_penalty(len(start), candidate.ridge), start=start
+        newton,
+        blocks,
+        penalty=ridge_penalty(len(start), candidate.ridge, candidate.fit_intercept),
+        start=start,
     )
     if candidate.family in (_WEIGHTED, _SHIFTED):
         return minimise(loss=logistic_loss).w
@@ -122,9 +132,9 @@ def _deciding(candidate: Candidate, w: np.ndarray, costs: Costs) -> np.ndarray:
     return np.append(w[:-1], w[-1] + costs.log_odds)
 
 
-def _robust_start(rows: Rows, costs: Costs) -> np.ndarray:
+def _robust_start(rows: Rows, costs: Costs, incumbent: Candidate) -> np.ndarray:
     """Logistic regression with little say for rows far from the centre."""
     distance = np.einsum("ij,ij->i", rows.X, rows.X)
     say = np.minimum(1, (np.median(distance) + 1e-9) / (distance + 1e-9)) ** 2
     damped = Blocks[Rows]([replace(rows, weights=rows.mass * say)])
-    return _fit(damped, costs, _INCUMBENT, np.zeros(rows.size))
+    return _fit(damped, costs, incumbent, np.zeros(rows.size))

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cutline.kernels.double_double import add_exact_gram, add_pairs, eliminate
+from cutline.kernels.double_double import add_exact_gram, add_multiples, add_pairs, eliminate
 from cutline.kernels.gram import PANEL_ROWS, aligned_zeros
 from cutline.solvers.gram import NO_WEIGHTS, mirrored, targets
 from cutline.solvers.rows import Rows
 
-_ROUNDING = 2e-14
-"""A column is dependent when the others explain all but this share of its length."""
+
+def rounding_of(X: np.ndarray) -> float:
+    """A column is dependent when the others explain all but this share of its length."""
+    return 2e-7 if X.dtype == np.float32 else 2e-14
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class ExactGram:
 
     high: np.ndarray
     low: np.ndarray
+    rounding: float
 
     @classmethod
     def of(cls, rows: Rows) -> "ExactGram":
@@ -30,12 +33,24 @@ class ExactGram:
         no_shift, panel, high, low = (aligned_zeros(n, size) for n in (1, PANEL_ROWS, size, size))
         weights = NO_WEIGHTS if rows.weights is None else rows.weights
         add_exact_gram(rows.X, targets(rows), weights, no_shift, panel, high, low)
-        return cls(mirrored(high, size), mirrored(low, size))
+        return cls(mirrored(high, size), mirrored(low, size), rounding_of(rows.X))
+
+    @classmethod
+    def unshifted(cls, products: np.ndarray, shift: np.ndarray, columns: int) -> "ExactGram":
+        """From the float64 Gram matrix of [X, 1, y] - shift."""
+        high, low = products, np.zeros_like(products)
+        for _side in range(2):
+            high, low = high.T.copy(), low.T.copy()
+            add_multiples(high, low, columns, shift)
+        return cls(high, low, rounding_of(products))
+
+    def itself(self) -> "ExactGram":
+        return self
 
     def __add__(self, other: "ExactGram") -> "ExactGram":
         high, low = self.high.copy(), self.low.copy()
         add_pairs(high, low, other.high, other.low)
-        return ExactGram(high, low)
+        return ExactGram(high, low, max(self.rounding, other.rounding))
 
 
 def solve_exactly(
@@ -49,36 +64,42 @@ def solve_exactly(
     add_pairs(high, low, penalty, np.zeros_like(high))
     if fit_intercept:
         eliminate(high, low, columns)
-    independent = _eliminate_independent(high, low, lengths)
+    independent = _eliminate_independent(high, low, lengths, gram.rounding)
 
     solved = np.append(independent, fit_intercept)[:, None]
     w = np.where(solved, high[:, columns + 1 :], 0.0)
     if not independent.all():
-        null = _null_space(np.where(solved, high[:, :columns], 0.0), independent, lengths)
+        null = _null_space(
+            np.where(solved, high[:, :columns], 0.0), independent, lengths, gram.rounding
+        )
         w -= null @ np.linalg.lstsq(null[:columns], w[:columns], rcond=0)[0]
     return w.T, int(independent.sum())
 
 
-def _eliminate_independent(high: np.ndarray, low: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def _eliminate_independent(
+    high: np.ndarray, low: np.ndarray, lengths: np.ndarray, rounding: float
+) -> np.ndarray:
     """Pivot on the column least explained so far, until only rounding error is left."""
     independent = np.zeros(len(lengths), dtype=bool)
     scale = np.where(lengths > 0, lengths, np.inf)
     for _ in lengths:
         unexplained = np.where(independent, 0.0, high.diagonal()[: len(lengths)] / scale)
         pivot = int(np.argmax(unexplained))
-        if unexplained[pivot] <= _ROUNDING**2:
+        if unexplained[pivot] <= rounding**2:
             break
         eliminate(high, low, pivot)
         independent[pivot] = True
     return independent
 
 
-def _null_space(recipes: np.ndarray, independent: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def _null_space(
+    recipes: np.ndarray, independent: np.ndarray, lengths: np.ndarray, rounding: float
+) -> np.ndarray:
     """One direction per dependent column, along which the fitted values do not change."""
     dependent = np.flatnonzero(~independent)
     null = -recipes[:, dependent]
     # A share at rounding level is no real dependence, but tiny units would magnify it.
     shares = np.abs(null[:-1]) * np.sqrt(lengths)[:, None]
-    null[:-1][shares <= _ROUNDING * np.sqrt(lengths[dependent])] = 0.0
+    null[:-1][shares <= rounding * np.sqrt(lengths[dependent])] = 0.0
     null[dependent, range(len(dependent))] = 1.0
     return null

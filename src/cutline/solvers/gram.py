@@ -10,10 +10,10 @@ from cutline.solvers.rows import Rows
 
 NO_WEIGHTS = np.empty(0)
 
-_WIDEST_TILED = 160
+_WIDEST_TILED = 400
 """Past this many columns the panel and the matrix outgrow the cache, and BLAS is faster."""
 
-_BLAS_ROWS = 512
+_BLAS_ROWS = 2048
 
 
 def targets(rows: Rows) -> np.ndarray:
@@ -50,17 +50,15 @@ def _tiled(rows: Rows, shift: np.ndarray) -> np.ndarray:
     return mirrored(sums, size)
 
 
-def _shifted_columns(rows: Rows, shift: np.ndarray) -> np.ndarray:
-    columns = np.column_stack([rows.X, np.ones(len(rows)), rows.y])
-    columns -= shift
-    return columns
-
-
 def _by_blas(rows: Rows, shift: np.ndarray) -> np.ndarray:
-    sums = np.zeros((len(shift), len(shift)))
-    for start in range(0, len(rows), _BLAS_ROWS):
-        piece = rows.take(slice(start, start + _BLAS_ROWS))
-        panel = _shifted_columns(piece, shift)
+    size, d = len(shift), rows.dense
+    step = _BLAS_ROWS
+    memory, sums = np.empty((min(step, len(rows)), size)), np.zeros((size, size))
+    for start in range(0, len(rows), step):
+        piece = rows.take(slice(start, start + step))
+        panel = memory[: len(piece)]
+        np.subtract(piece.X, shift[:d], out=panel[:, :d])
+        panel[:, d], panel[:, d + 1 :] = 1, targets(piece) - shift[d + 1 :]
         if piece.weights is not None:
             panel *= np.sqrt(piece.weights)[:, None]
         sums += panel.T @ panel

@@ -1,11 +1,12 @@
 """Least squares: minimise sum(weight * (w.x + b - y)^2) + ridge * |w|^2.
 
 Without a ridge the answer is the pseudo-inverse solution: of all minimisers, the shortest.
-One pass and a Cholesky factor serve well-conditioned columns. Otherwise a second pass in
-double-double takes over.
+One pass and a Cholesky factor serve well-conditioned columns. Poorly conditioned ones take a
+second pass, which corrects the weights by their residuals or starts again in double-double.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -14,18 +15,43 @@ from scipy.linalg import lapack
 from cutline.blocks import Blocks
 from cutline.blocks.blas import serial_blas
 from cutline.errors import CutlineError
-from cutline.solvers.exact_least_squares import ExactGram, solve_exactly
+from cutline.solvers.exact_least_squares import ExactGram, rounding_of, solve_exactly
 from cutline.solvers.gram import gram, targets
 from cutline.solvers.rows import Rows
+from cutline.solvers.scoring import NOT_FINITE
 
 _SHIFT_ROWS = 256
+_WORST_TO_CORRECT = 1e-9
+_TRIFLING_WORK, _CHEAP_WORK = 10**4, 10**7
+"""Rows times squared columns at which double-double is used always, and when in any doubt."""
 
 
 @dataclass(frozen=True)
 class LeastSquaresFit:
     w: np.ndarray
     """One row of weights per target, each ending in its intercept."""
-    rank: int
+    rank: int | None
+    gram: Callable[[], ExactGram] | None = None
+    """Gives the sums to which further rows can be added."""
+
+
+@dataclass(frozen=True)
+class _Factored:
+    """The normal equations, centred, scaled to a unit diagonal and factored by Cholesky."""
+
+    root: np.ndarray
+    scale: np.ndarray
+    means: np.ndarray
+    total_weight: float
+    """Infinite without an intercept."""
+    condition: float
+    """The reciprocal condition number: its zeros after the point are the digits lost."""
+
+    def solve(self, sums: np.ndarray) -> np.ndarray:
+        """Weights, given the products of [X, 1] with each target."""
+        centred = (sums[:-1] - np.outer(self.means, sums[-1])) * self.scale[:, None]
+        w = (lapack.dpotrs(self.root, centred)[0] if len(centred) else centred).T * self.scale
+        return np.column_stack([w, sums[-1] / self.total_weight - w @ self.means])
 
 
 @serial_blas()
@@ -33,25 +59,55 @@ def least_squares(
     blocks: Blocks[Rows], ridge: float = 0.0, fit_intercept: bool = True, digits: int = 13
 ) -> LeastSquaresFit:
     """Solve to about `digits` correct digits. A coded column's commonest level gets weight 0."""
-    first = blocks.first()
-    shift = _rough_mean(first) * fit_intercept
+    first, rows, shift = blocks.map(_outline).first()
+    shift = shift * fit_intercept
     products = blocks.total(partial(gram, shift=shift))
     if not np.isfinite(products.diagonal()).all():
-        raise CutlineError("The input holds NaN, infinity or values too large to square.")
+        raise CutlineError(NOT_FINITE)
 
-    free = _free_columns(products, first, ridge)
-    if len(free) < first.size - 1:
-        kept = np.r_[free, first.size - 1 : len(products)]
-        products = products[np.ix_(kept, kept)]
-    solved, rank = _by_cholesky(products, len(free), ridge, fit_intercept, digits), len(free)
-    if solved is None:
-        exact = blocks.total(partial(_exact_gram, free=free))
-        solved, rank = solve_exactly(exact, len(free), ridge, fit_intercept)
-    else:
-        solved[:, -1] += shift[first.dense + 1 :] - solved[:, : first.dense] @ shift[: first.dense]
-    w = np.zeros((len(solved), first.size))
-    w[:, np.append(free, -1)] = solved
-    return LeastSquaresFit(w, rank)
+    free = np.append(_free_columns(products, first, ridge), first.size - 1)
+    square = (
+        products[: len(free), : len(free)]
+        if len(free) == first.size
+        else products[np.ix_(free, free)]
+    )
+    factored = _factor(square, ridge, fit_intercept)
+    w, enough = np.zeros((targets(first).shape[1], first.size)), 10.0 ** (digits - 16)
+    work = rows * square.size if len(blocks.parts) == 1 else np.inf
+    worst = enough if work < _CHEAP_WORK else max(_WORST_TO_CORRECT, 100 * rounding_of(first.X))
+    if factored is None or work < _TRIFLING_WORK or factored.condition < min(worst, enough):
+        exact = blocks.total(partial(_exact_gram, free=free[:-1]))
+        w[:, free], rank = solve_exactly(exact, len(free) - 1, ridge, fit_intercept)
+        return LeastSquaresFit(w, rank, exact.itself)
+
+    w[:, free] = factored.solve(products[free, first.size :])
+    if factored.condition < enough:
+        sums = blocks.total(partial(_residual_products, w=w, shift=shift))
+        sums[:-1] -= ridge * w.T[:-1]
+        w[:, free] += factored.solve(sums[free])
+    w[:, -1] += shift[first.dense + 1 :] - w[:, : first.dense] @ shift[: first.dense]
+    return LeastSquaresFit(
+        w, len(free) - 1, partial(ExactGram.unshifted, products, shift, first.dense)
+    )
+
+
+@serial_blas()
+def continued(
+    earlier: ExactGram | None, blocks: Blocks[Rows], columns: int, ridge: float, fit_intercept: bool
+) -> LeastSquaresFit:
+    """Add dense rows to the sums of earlier ones, which cannot be seen again."""
+    sums = blocks.total(ExactGram.of)
+    if not np.isfinite(sums.high).all():
+        raise CutlineError(NOT_FINITE)
+    if earlier is not None and earlier.high.shape != sums.high.shape:
+        raise CutlineError("These rows have other terms or targets than the earlier ones.")
+    sums = sums if earlier is None else earlier + sums
+    return LeastSquaresFit(*solve_exactly(sums, columns, ridge, fit_intercept), sums.itself)
+
+
+def _outline(rows: Rows) -> tuple[Rows, int, np.ndarray]:
+    """A block's layout without its rows, their number, and their rough mean."""
+    return rows.take(np.arange(0)), len(rows), _rough_mean(rows)
 
 
 def _rough_mean(rows: Rows) -> np.ndarray:
@@ -79,24 +135,33 @@ def _exact_gram(rows: Rows, free: np.ndarray) -> ExactGram:
     return ExactGram.of(rows)
 
 
-def _by_cholesky(
-    products: np.ndarray, d: int, ridge: float, fit_intercept: bool, digits: int
-) -> np.ndarray | None:
-    """The weights on shifted columns, or None where float64 cannot give enough digits."""
-    means = products[d] / products[d, d] * fit_intercept
-    if d == 0:
-        return means[1:, None]
-    centred = products[:d] - np.outer(products[d, :d], means)
-    centred[range(d), range(d)] += ridge
-    spreads, tolerance = centred.diagonal(), 10.0 ** (digits - 16)
-    if not (spreads > tolerance * products.diagonal()[:d]).all():
+def _factor(products: np.ndarray, ridge: float, fit_intercept: bool) -> _Factored | None:
+    """None where the columns are dependent to working precision."""
+    d, total_weight = len(products) - 1, products[-1, -1] if fit_intercept else np.inf
+    means = products[d, :d] / total_weight
+    unit = np.outer(products[d, :d], -means)
+    unit += products[:d, :d]
+    unit.flat[:: d + 1] += ridge
+    spreads = unit.diagonal().copy()
+    if not (spreads > 0).all():
         return None
     scale = spreads**-0.5
-    unit = centred[:, :d] * scale * scale[:, None]
-    norm = np.abs(unit).sum(axis=0).max()
-    factor, failed = lapack.dpotrf(unit.T, overwrite_a=True, clean=False)
-    # The estimate is in the 1-norm, which overstates the loss by about the root of the width.
-    if failed or lapack.dpocon(factor, norm)[0] * np.sqrt(d) < tolerance:
+    unit *= scale
+    unit *= scale[:, None]
+    if d == 0:
+        return _Factored(unit, scale, means, total_weight, 1.0)
+    norm = lapack.dlange("1", unit.T)
+    root, failed = lapack.dpotrf(unit.T, overwrite_a=True, clean=False)
+    if failed:
         return None
-    w = lapack.dpotrs(factor, centred[:, d + 1 :] * scale[:, None])[0].T * scale
-    return np.column_stack([w, means[d + 1 :] - w @ means[:d]])
+    # The estimate is in the 1-norm, which overstates the loss by about the root of the width.
+    condition = lapack.dpocon(root, norm)[0] * np.sqrt(d)
+    kept_by_centring = (spreads / (products.diagonal()[:d] + ridge)).min()
+    return _Factored(root, scale, means, total_weight, condition * kept_by_centring)
+
+
+def _residual_products(rows: Rows, w: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    """The products of the shifted [X, levels, 1] with the residuals of `w`."""
+    shifted = replace(rows, X=rows.X - shift[: rows.dense])
+    residuals = (targets(rows) - shift[rows.dense + 1 :]).T - shifted.scores(w)
+    return shifted.products(residuals * rows.mass).T

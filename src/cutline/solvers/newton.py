@@ -38,9 +38,9 @@ def squared_loss(
     return float(weights @ pull**2) / 2
 
 
-def ridge_penalty(size: int, ridge: float) -> np.ndarray:
-    """P for a ridge on every weight but the intercept."""
-    return np.diag(np.append(np.full(size - 1, float(ridge)), 0.0))
+def ridge_penalty(size: int, ridge: float, fit_intercept: bool = True) -> np.ndarray:
+    """P for a ridge on every weight. The intercept is free, or else pinned to 0."""
+    return np.diag(np.append(np.full(size - 1, float(ridge)), 0.0 if fit_intercept else 1e100))
 
 
 def row_terms(rows: Rows, loss: Loss, w: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:

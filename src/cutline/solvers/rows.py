@@ -18,7 +18,8 @@ class Rows:
     all coded columns, so each row of `codes` rises.
     """
 
-    X: np.ndarray
+    X: Any
+    """An array, or a `matrices.Matrix` from which `take` and `blocks` cut arrays."""
     y: np.ndarray
     weights: np.ndarray | None = None
     codes: np.ndarray | None = None
@@ -69,6 +70,10 @@ class Rows:
         if self.codes is not None:
             add_level_sums(self.codes, np.ascontiguousarray(values), sums)
         return sums
+
+    def products(self, values: np.ndarray) -> np.ndarray:
+        """The product of each row of `values` with the columns [X, levels, 1]."""
+        return np.column_stack([values @ self.X, self.level_sums(values), values.sum(axis=1)])
 
     def densified(self) -> "Rows":
         """The same rows with levels spelt out as 0/1 columns."""
@@ -126,13 +131,14 @@ class Scaling:
     factor: np.ndarray
 
     @classmethod
-    def learn(cls, rows: Rows) -> "Scaling":
+    def learn(cls, rows: Rows, centred: bool = True) -> "Scaling":
         share = rows.mass / rows.mass.sum()
         X = np.asarray(rows.X, dtype=np.float64)
-        anchor = X[np.argmax(share)]  # Measured from a real row, a constant column is exactly 0.
+        # Measured from a real row, a constant column is exactly 0.
+        anchor = X[np.argmax(share)] * centred
         reach = np.abs(X - anchor).max(axis=0, initial=np.finfo(float).tiny)
         unit = (X - anchor) / reach  # Squares of these neither overflow nor vanish.
-        mean = share @ unit
+        mean = share @ unit * centred
         spread = np.sqrt(share @ (unit - mean) ** 2) * reach
         factor = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
         return cls(anchor + mean * reach, factor)
@@ -141,6 +147,12 @@ class Scaling:
         X = rows.X - self.centre
         X *= self.factor
         return replace(rows, X=X)
+
+    def in_standard_units(self, w: np.ndarray) -> np.ndarray:
+        w, dense = w.copy(), len(self.centre)
+        w[..., -1] += w[..., :dense] @ self.centre
+        w[..., :dense] /= np.where(self.factor > 0, self.factor, np.inf)
+        return w
 
     def in_original_units(self, w: np.ndarray) -> np.ndarray:
         w, dense = w.copy(), len(self.centre)

@@ -26,15 +26,18 @@ _MAX_STEPS = 100
 
 
 @serial_blas()
-def choose_softmax(sample: Rows, classes: int, folds: np.ndarray) -> Choice:
+def choose_softmax(
+    sample: Rows, classes: int, folds: np.ndarray, fit_intercept: bool = True
+) -> Choice:
     """The ridge is chosen by log-loss, which is steadier than a count of mistakes."""
-    scaling = Scaling.learn(sample)
+    scaling = Scaling.learn(sample, centred=fit_intercept)
+    fit = partial(_fit, fit_intercept=fit_intercept)
     rows = scaling.applied(sample)
 
     def path(part: Rows, ridges: tuple[float, ...]) -> list[np.ndarray]:
         fits = [np.zeros((classes, rows.size))]
         for ridge in ridges:
-            fits.append(_fit(part.blocks(), ridge, fits[-1]))
+            fits.append(fit(part.blocks(), ridge, fits[-1]))
         return fits[1:]
 
     def log_losses_then_mistakes(kept: Rows, left_out: Rows) -> np.ndarray:
@@ -50,7 +53,7 @@ def choose_softmax(sample: Rows, classes: int, folds: np.ndarray) -> Choice:
     W = path(rows, _RIDGES[: best + 1])[-1]
 
     def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
-        return scaling.in_original_units(_fit(blocks.map(scaling.applied), _RIDGES[best], W))
+        return scaling.in_original_units(fit(blocks.map(scaling.applied), _RIDGES[best], W))
 
     names = [f"multinomial logistic, ridge {ridge:g}" for ridge in _RIDGES]
     w, compared = scaling.in_original_units(W), mean_losses(names, losses, rows)
@@ -71,8 +74,7 @@ def _gradient_and_loss(rows: Rows, W: np.ndarray) -> np.ndarray:
     loss = -rows.mass @ np.log(slopes[own])
     slopes[own] -= 1
     slopes *= rows.mass
-    gradient = np.column_stack([slopes @ rows.X, rows.level_sums(slopes), slopes.sum(axis=1)])
-    return np.append(gradient, loss)
+    return np.append(rows.products(slopes), loss)
 
 
 def _mean_hessian(rows: Rows, W: np.ndarray) -> np.ndarray:
@@ -81,9 +83,9 @@ def _mean_hessian(rows: Rows, W: np.ndarray) -> np.ndarray:
     return gram(replace(rows, weights=curvature))[:-1, :-1]
 
 
-def _fit(blocks: Blocks[Rows], ridge: float, start: np.ndarray) -> np.ndarray:
-    penalty = ridge_penalty(start.shape[1], ridge)
-    penalty[-1, -1] = _INTERCEPT_RIDGE
+def _fit(blocks: Blocks[Rows], ridge: float, start: np.ndarray, fit_intercept: bool) -> np.ndarray:
+    penalty = ridge_penalty(start.shape[1], ridge, fit_intercept)
+    penalty[-1, -1] += _INTERCEPT_RIDGE
     root = cholesky(blocks.total(partial(_mean_hessian, W=start)) + penalty)
 
     def weights(white: np.ndarray) -> np.ndarray:

@@ -11,7 +11,9 @@ from cutline.progress import track
 from cutline.solvers.rows import Rows
 
 FOLDS = 5
+SAMPLE_ROWS = 30_000
 
+_SAMPLE_CELLS = 10_000_000
 _THREADED_CELLS = 20_000
 """Below this size a fit is mostly Python, and threads only fight over the GIL."""
 
@@ -31,6 +33,17 @@ class Choice:
     """Every candidate's cross-validated loss per unit of weight."""
     refit: Callable[[Blocks[Rows], float], np.ndarray]
     """Its weights on all rows, given how many times heavier they are than the sample."""
+
+
+def sample_budget(columns: int) -> int:
+    """How many rows to choose on. Only the winner is fitted on more."""
+    return min(SAMPLE_ROWS, max(_SAMPLE_CELLS // columns, SAMPLE_ROWS // 6))
+
+
+def sampling_rates(class_counts: np.ndarray, budget: int) -> np.ndarray:
+    """The share of each class to sample: more of a rare one, so that there are enough of it."""
+    at_least = budget / 4 / len(class_counts) / np.maximum(class_counts, 1)
+    return np.minimum(np.maximum(budget / max(class_counts.sum(), 1), at_least), 1.0)
 
 
 def cross_validate(

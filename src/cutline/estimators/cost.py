@@ -1,0 +1,74 @@
+"""The learner behind `cutline fit`, for arrays."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from cutline import limits
+from cutline.blocks.blas import serial_blas
+from cutline.estimators import inputs
+from cutline.estimators.linear import LinearClassifier, with_costs
+from cutline.solvers.cost import choose_classifier
+from cutline.solvers.rows import Costs, Rows
+from cutline.solvers.scoring import check_finite
+from cutline.solvers.softmax import choose_softmax
+from cutline.solvers.validation import FOLDS, sample_budget, sampling_rates
+
+
+class CostClassifier(LinearClassifier):
+    """The hyperplane with the lowest cross-validated cost, among logistic and smooth 0-1 fits.
+
+    Columns are standardised inside, so they need no scaling. Three or more classes get
+    multinomial logistic regression.
+
+    Parameters
+    ----------
+    class_weight
+        The cost of a mistake on a row of each class, as a dict or "balanced".
+
+    Attributes
+    ----------
+    chosen_, compared_
+        The winning candidate's name; each candidate's cross-validated cost per row.
+    """
+
+    def __init__(
+        self, *, fit_intercept: bool = True, class_weight: Any = None, random_state: Any = 0
+    ) -> None:
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    @serial_blas()
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        rows, costs = self._labelled_rows(X, y, sample_weight)
+        limits.TERMS.check(rows.dense, "X")
+        check_finite(rows.X)
+        if len(costs) > 2 or not costs.all():
+            rows, costs = with_costs(rows, costs), np.ones(2)
+        if rows.weights is not None:
+            rows = replace(rows, weights=rows.weights / rows.weights[rows.weights > 0].mean())
+        rng = inputs.generator(self.random_state)
+        sample, rates = _sample(rows, rng)
+        folds = rng.permutation(len(sample)) % FOLDS
+        if len(self.classes_) > 2:
+            choice = choose_softmax(sample, len(self.classes_), folds, self.fit_intercept)
+        else:
+            choice = choose_classifier(
+                sample, Costs(*costs), folds, fit_intercept=self.fit_intercept
+            )
+        w = choice.w if rates.min() == 1 else choice.refit(rows.blocks(), 1 / rates.max())
+        self._store(np.atleast_2d(w))
+        self.intercept_ *= self.fit_intercept
+        self.chosen_, self.compared_ = choice.name, choice.compared
+        return self
+
+
+def _sample(rows: Rows, rng: np.random.Generator) -> tuple[Rows, np.ndarray]:
+    """The rows to choose on, and the share of each class among them."""
+    classes, counted = inputs.class_indices(rows.y), rows.mass > 0
+    rates = sampling_rates(np.bincount(classes, counted), sample_budget(rows.dense))
+    drawn = np.flatnonzero(counted & (rng.random(len(rows)) < rates[classes]))
+    sample = rows.take(drawn)
+    return replace(sample, weights=sample.mass * (rates.max() / rates)[classes[drawn]]), rates

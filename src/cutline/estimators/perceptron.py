@@ -1,0 +1,121 @@
+"""The perceptron, and the pocket algorithm that keeps its best weights."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from cutline.arguments import whole
+from cutline.errors import CutlineError
+from cutline.estimators import inputs
+from cutline.estimators.linear import LinearClassifier
+from cutline.estimators.trace import traced
+from cutline.solvers.perceptron import perceptron
+from cutline.solvers.pocket import pocket
+from cutline.solvers.scoring import mistake_cost
+from cutline.solvers.wide_least_squares import least_squares_of
+
+
+class Perceptron(LinearClassifier):
+    """The perceptron learning algorithm. It stops after an epoch with no mistake.
+
+    Parameters
+    ----------
+    max_epochs
+        Stop after this many passes over the rows, even with mistakes left.
+    shuffle
+        Take the rows in a new random order in each epoch.
+    trace
+        Record the weights and E_in after every update, in `trace_`.
+    class_weight
+        The cost of a mistake on a row of each class. It scales that row's updates.
+
+    Attributes
+    ----------
+    converged_, n_updates_, n_iter_
+        Whether the last epoch had no mistake; the updates made; the epochs run.
+    """
+
+    def __init__(
+        self,
+        max_epochs: int = 1000,
+        *,
+        shuffle: bool = True,
+        trace: bool = False,
+        fit_intercept: bool = True,
+        class_weight: Any = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.max_epochs = max_epochs
+        self.shuffle = shuffle
+        self.trace = trace
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        rows, epochs = (
+            self._costed_rows(X, y, sample_weight),
+            whole(self.max_epochs, "max_epochs", 1),
+        )
+        rng = inputs.generator(self.random_state) if self.shuffle else None
+        run = perceptron(rows, len(self.classes_), epochs, rng, self.fit_intercept, self.trace)
+        self._store(run.W)
+        self.converged_, self.n_updates_, self.n_iter_ = run.converged, run.updates, run.epochs
+        self.trace_ = None if run.history is None else traced(self, rows, run.history)
+        return self
+
+
+class Pocket(LinearClassifier):
+    """Perceptron updates on random wrong rows, keeping the weights with the lowest cost.
+
+    Parameters
+    ----------
+    max_updates
+        Stop after this many updates, even with mistakes left.
+    start
+        "least-squares" or "zero".
+    trace
+        Record the weights and E_in after every update, in `trace_`.
+    class_weight
+        The cost of a mistake on a row of each class.
+
+    Attributes
+    ----------
+    train_cost_, n_updates_
+        The summed cost of the training rows that `predict` gets wrong; the updates made.
+    """
+
+    def __init__(
+        self,
+        max_updates: int = 1000,
+        *,
+        start: str = "least-squares",
+        trace: bool = False,
+        fit_intercept: bool = True,
+        class_weight: Any = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.max_updates = max_updates
+        self.start = start
+        self.trace = trace
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        rows, classes = self._costed_rows(X, y, sample_weight), len(self.classes_)
+        if self.start == "least-squares":
+            start = least_squares_of(rows, 0.0, self.fit_intercept, classes).w
+        elif self.start == "zero":
+            start = np.zeros((classes if classes > 2 else 1, rows.size))
+        else:
+            raise CutlineError(f"start must be 'least-squares' or 'zero', not {self.start!r}.")
+        updates, rng = (
+            whole(self.max_updates, "max_updates", 0),
+            inputs.generator(self.random_state),
+        )
+        run = pocket(rows, start, updates, rng, self.fit_intercept, self.trace)
+        self.train_cost_, self.n_updates_ = mistake_cost(rows, run.W), run.updates
+        self._store(run.W)
+        self.trace_ = None if run.history is None else traced(self, rows, run.history)
+        return self

@@ -1,0 +1,73 @@
+"""Inputs that are not one float array, from which float arrays are cut a block at a time."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from cutline import limits
+from cutline.kernels.scores import expand
+
+
+@dataclass(frozen=True)
+class Matrix:
+    shape: tuple[int, int]
+    cut: Callable[[Any], np.ndarray]
+    sparse: Any = None
+    """The CSR matrix behind it, if there is one."""
+
+    def __getitem__(self, rows: Any) -> np.ndarray:
+        return self.cut(rows)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+
+def sparse_of(X: Any) -> Any:
+    return X.sparse if isinstance(X, Matrix) else None
+
+
+def from_sparse(csr: Any) -> Matrix:
+    return Matrix(csr.shape, lambda rows: csr[rows].toarray(), csr)
+
+
+def from_integers(array: np.ndarray) -> Matrix:
+    return Matrix(array.shape, lambda rows: array[rows].astype(np.float64))
+
+
+def from_columns(columns: Sequence[np.ndarray]) -> Matrix:
+    dtype = np.float32 if all(column.dtype == np.float32 for column in columns) else np.float64
+    shape = (len(columns[0]), len(columns))
+    return Matrix(shape, lambda rows: np.array([column[rows] for column in columns], dtype).T)
+
+
+def polynomial(X: Any, degree: int) -> Any:
+    """X's products up to `degree`, in the order of scikit-learn's PolynomialFeatures."""
+    if degree == 1:
+        return X
+    rows, columns = X.shape
+    terms = math.comb(columns + degree, degree) - 1
+    limits.TERMS.check(terms, f"Degree {degree} on {columns} columns")
+    return Matrix((rows, terms), partial(_expanded, X, degree, terms))
+
+
+@cache
+def _runs(columns: int, degree: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each degree's terms are column j times the last degree's terms that start from j on."""
+    starts, runs = list(range(columns + 1)), []
+    for _ in range(degree - 1):
+        runs += [(start, starts[-1]) for start in starts[:-1]]
+        starts = np.cumsum(
+            [starts[-1], *(stop - start for start, stop in runs[-columns:])]
+        ).tolist()
+    return np.array(runs, np.uint64), np.arange(len(runs), dtype=np.uint64) % np.uint64(columns)
+
+
+def _expanded(X: Any, degree: int, width: int, rows: Any) -> np.ndarray:
+    block = np.ascontiguousarray(X[rows], dtype=np.float64)
+    terms = np.empty((len(block), width))
+    expand(block, *_runs(X.shape[1], degree), terms)
+    return terms
