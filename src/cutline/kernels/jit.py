@@ -1,5 +1,6 @@
 """How every kernel is compiled: on first use, without the GIL, and cached where possible."""
 
+import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -18,7 +19,7 @@ def _compiler(**options: Any) -> Callable[[F], F]:
         try:
             dispatcher.enable_caching()
         except RuntimeError:
-            _CompileNote.can_cache = False  # Neither the install nor the home folder is writable.
+            _compiling.can_cache = False  # Neither the install nor the home folder is writable.
         return dispatcher
 
     return decorate
@@ -31,13 +32,18 @@ step = _compiler(fastmath=False, forceinline=True, no_cpython_wrapper=True)
 """A named step of a kernel: inlined there, and not callable from Python."""
 
 
-class _CompileNote(event.Listener):
-    """Say once why this run is slower than the next will be."""
+class _Compiling(event.Listener):
+    """Says once why this run is slower than the next will be, and times the delay."""
 
     can_cache = True
     said = False
+    depth = 0
+    seconds = 0.0
 
     def on_start(self, compiling: Any) -> None:
+        self.depth += 1
+        if self.depth == 1:
+            self.started = time.monotonic()
         ours = compiling.data["dispatcher"].py_func.__module__.startswith("cutline.")
         if ours and not self.said:
             self.said = True
@@ -48,7 +54,15 @@ class _CompileNote(event.Listener):
             )
 
     def on_end(self, compiling: Any) -> None:
-        """Numba requires this method; there is nothing to say at the end."""
+        self.depth -= 1
+        if self.depth == 0:
+            self.seconds += time.monotonic() - self.started
 
 
-event.register("numba:compile", _CompileNote())
+_compiling = _Compiling()
+event.register("numba:compile", _compiling)
+
+
+def working_clock() -> float:
+    """Seconds on a clock that stands still while kernels are compiled."""
+    return time.monotonic() - _compiling.seconds

@@ -120,20 +120,52 @@ def multiply_add(typing: Any, a: Any, b: Any, c: Any) -> Any:
     return a(a, a, a), lambda context, builder, _, args: _multiply_add(builder, "fmuladd", args)
 
 
-@intrinsic
-def lane_sum(typing: Any, lanes: Any) -> Any:
+def _larger(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), a, b)
+
+
+def _across_lanes(combine: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        total, width = args[0], LANES
+        lanes, width = args[0], LANES
         while width > 1:
             width //= 2
-            masks = (
-                ir.Constant(ir.VectorType(_INT32, width), list(range(s, s + width)))
-                for s in (0, width)
-            )
-            total = builder.fadd(*[builder.shuffle_vector(total, total, mask) for mask in masks])
-        return builder.extract_element(total, _INT32(0))
+            halves = [list(range(start, start + width)) for start in (0, width)]
+            masks = [ir.Constant(ir.VectorType(_INT32, width), half) for half in halves]
+            lanes = combine(builder, *[builder.shuffle_vector(lanes, lanes, m) for m in masks])
+        return builder.extract_element(lanes, _INT32(0))
 
-    return types.float64(_vector), emit
+    return emit
+
+
+@intrinsic
+def lane_sum(typing: Any, lanes: Any) -> Any:
+    return types.float64(_vector), _across_lanes(ir.IRBuilder.fadd)
+
+
+@intrinsic
+def lane_max(typing: Any, lanes: Any) -> Any:
+    return types.float64(_vector), _across_lanes(_larger)
+
+
+@intrinsic
+def larger(typing: Any, a: Any, b: Any) -> Any:
+    return _vector(_vector, _vector), lambda context, builder, _, args: _larger(builder, *args)
+
+
+@intrinsic
+def bits_above(typing: Any, a: Any, b: Any) -> Any:
+    """Bit k is set where lane k of a exceeds that of b."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = builder.bitcast(builder.fcmp_ordered(">", *args), ir.IntType(LANES))
+        return builder.zext(bits, ir.IntType(64))
+
+    return types.int64(_vector, _vector), emit
+
+
+@intrinsic
+def count_bits(typing: Any, bits: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
 
 
 @intrinsic
@@ -196,3 +228,4 @@ def _define_operator(symbol: Any, instruction: str) -> None:
 _define_operator(operator.add, "fadd")
 _define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
+_define_operator(operator.truediv, "fdiv")
