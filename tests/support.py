@@ -1,5 +1,6 @@
 """Simulated tables, and answers worked out without the product's code."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -9,6 +10,9 @@ import polars as pl
 
 ROOT = Path(__file__).parents[1]
 LOANS = ROOT / "examples" / "loans.csv"
+
+SCALE = 10 if os.environ.get("CUTLINE_THOROUGH") else 1
+"""Seeded searches for rare faults run this many times longer; see CONTRIBUTING.md."""
 
 
 def mixed_table(rows=600, seed=0):

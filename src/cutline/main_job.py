@@ -1,25 +1,49 @@
 """`cutline.fit`: a table in, a certified rule out."""
 
 import os
+from contextlib import ExitStack
 from dataclasses import fields
 from typing import Any
 
 from cutline.fitting.job import fit_rule
 from cutline.fitting.options import FitOptions
+from cutline.output import check_outputs, replacing
+from cutline.rule.file import to_json
 from cutline.rule.model import Rule
 from cutline.tables.file_format import FileFormat
 
 PathLike = str | os.PathLike[str]
 
 
-def fit(table: Any, target: str, *, output: PathLike | None = None, **options: Any) -> Rule:
+def fit(
+    table: Any,
+    target: str,
+    *,
+    output: PathLike | None = None,
+    report: PathLike | None = None,
+    **options: Any,
+) -> Rule:
     """Learn a rule that predicts the column `target`, and certify it on rows that it never saw.
 
     `table` is a path or a pandas, Polars or Arrow frame. Every flag of `cutline fit` is a keyword
-    here, with `_` for `-`. `output` is a path at which to save the rule.
+    here, with `_` for `-`. The rule is saved at `output`, and a page about it at `report`.
     """
-    about_file = {f.name: options.pop(f.name) for f in fields(FileFormat) if f.name in options}
-    rule = fit_rule(table, target, FitOptions(**options), FileFormat(**about_file)).rule
-    if output is not None:
-        rule.save(output)
-    return rule
+    form = FileFormat(
+        **{f.name: options.pop(f.name) for f in fields(FileFormat) if f.name in options}
+    )
+    settings = FitOptions(**options)
+    check_outputs([output, report], [table, settings.test])
+    fitted = fit_rule(table, target, settings, form)
+    contents = [] if output is None else [(output, to_json(fitted.rule))]
+    if report is not None:
+        from cutline.report.page import command_line, page
+
+        contents.append(
+            (report, page(fitted, command_line(table, target, settings, form)).encode())
+        )
+    with ExitStack() as drafts:  # Neither file is replaced unless both can be written.
+        for path, content in contents:
+            file = drafts.enter_context(replacing(path))
+            file.write(content)
+            file.flush()
+    return fitted.rule

@@ -3,10 +3,10 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from cutline.errors import CutlineError
 
@@ -36,3 +36,14 @@ def _draft(target: Path) -> Iterator[BinaryIO]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def check_outputs(outputs: Iterable[Any], inputs: Iterable[Any]) -> None:
+    """Before any work: refuse to write over an input, or where no file can be."""
+    taken = {os.path.realpath(path) for path in inputs if isinstance(path, str | os.PathLike)}
+    for path in (Path(output) for output in outputs if output is not None):
+        if os.path.realpath(path) in taken and (path.is_file() or not path.exists()):
+            raise CutlineError(f"Writing {path} would replace another file of this command.")
+        if path.is_dir() or not path.parent.is_dir():
+            raise CutlineError(f"Cannot write {path}: name a file in a folder that exists.")
+        taken.add(os.path.realpath(path))

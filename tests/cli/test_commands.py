@@ -111,6 +111,7 @@ def test_light_commands_import_neither_numba_nor_scikit_learn(rule_file, tmp_pat
         from cutline.cli import main
         for command in (
             "predict rule.json new.csv --reasons 2", "certify rule.json new.csv", "show rule.json",
+            "export rule.json --to sqlite --table t",
             "plan --max-error 2% --expected 1%", "--help", "fit --help",
             "threshold new.csv --score years_employed --target outcome --accept repaid "
             "--max-false-accept 5%",

@@ -20,11 +20,18 @@ from cutline import (
     CutlineError,
     LeastSquares,
     LeastSquaresClassifier,
+    OptimalClassifier,
     Perceptron,
     Pocket,
 )
 
-CLASSIFIERS = [Perceptron(20), Pocket(100), LeastSquaresClassifier(), CostClassifier()]
+CLASSIFIERS = [
+    Perceptron(20),
+    Pocket(100),
+    LeastSquaresClassifier(),
+    CostClassifier(),
+    OptimalClassifier(0.02),
+]
 ESTIMATORS = [*CLASSIFIERS, LeastSquares()]
 
 WEIGHT_IS_NOT_REPETITION = {
@@ -38,7 +45,7 @@ def expected_failures(estimator):
     reason = WEIGHT_IS_NOT_REPETITION.get(type(estimator))
     checks = (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse"))
     failures = dict.fromkeys(checks, reason) if reason else {}
-    if isinstance(estimator, Pocket):
+    if isinstance(estimator, Pocket | OptimalClassifier):
         failures["check_class_weight_classifiers"] = (
             "once no costly row is wrong, the least cost is to get cheap rows right as well, "
             "so over 13% of the plane may go to the cheap classes"
@@ -53,6 +60,7 @@ def expected_failures(estimator):
         LeastSquaresClassifier(),
         CostClassifier(),
         LeastSquares(),
+        OptimalClassifier(0.01),
         LeastSquares(1.0, degree=2),
     ],
     expected_failed_checks=expected_failures,

@@ -135,7 +135,7 @@ def test_many_classes_get_multinomial_logistic_regression():
     assert model.coef_ * X.std(0) == pytest.approx(peer.coef_, abs=0.15)
 
 
-@pytest.mark.parametrize("learner", ["perceptron", "pocket", "least-squares"])
+@pytest.mark.parametrize("learner", ["perceptron", "pocket", "least-squares", "optimal"])
 @pytest.mark.parametrize("features", ["linear", "poly2", "poly3", "bins"])
 def test_fit_offers_every_learner_with_every_transform(learner, features):
     rule = cutline.fit(labelled(300), "y", learner=learner, features=features)

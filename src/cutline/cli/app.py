@@ -17,6 +17,7 @@ _COMMANDS = {
     "fit": "Learn a rule from a table, and certify it.",
     "predict": "Apply a rule to new rows.",
     "show": "Print a whole rule and its guarantee.",
+    "export": "Print a rule as one SQL query.",
     "certify": "Get a new guarantee for a rule from fresh labelled rows.",
     "threshold": "Find a guaranteed cut-off for any model's scores.",
     "plan": "Work out how many test rows a claim needs.",

@@ -10,7 +10,6 @@ from cutline.cli.shared import (
     Data,
     Json,
     Reading,
-    check_outputs,
     print_json,
     print_text,
 )
@@ -25,6 +24,7 @@ def run(
     *,
     target: str,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    report: Path | None = None,
     json: Json = False,
     options: Annotated[FitOptions, Parameter(name="*", group="Fitting")] = _DEFAULTS,
     reading: Reading = AS_DETECTED,
@@ -37,12 +37,13 @@ def run(
         The column to predict. Columns without a header are named 1, 2, ...
     output
         Save the rule in this file.
+    report
+        Write one HTML page about the rule for a reviewer.
     """
     from cutline.cli.summary import summary
     from cutline.main_job import fit
 
-    check_outputs([output], [data, options.test])
-    rule = fit(data, target, output=output, **vars(options), **vars(reading))
+    rule = fit(data, target, output=output, report=report, **vars(options), **vars(reading))
     if json:
         print_json(summary(rule))
     else:

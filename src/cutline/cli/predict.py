@@ -7,8 +7,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from cutline.cli.shared import AS_DETECTED, Data, Reading, RuleFile, check_outputs
-from cutline.output import replacing
+from cutline.cli.shared import AS_DETECTED, Data, Reading, RuleFile
+from cutline.output import check_outputs, replacing
 from cutline.report.spreadsheet import write_predictions
 from cutline.rule.applying import score_table
 from cutline.rule.file import load

@@ -1,6 +1,5 @@
 """Parameters and printing that several commands share."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,6 @@ from typing import Annotated
 import msgspec
 from cyclopts import Parameter
 
-from cutline.errors import CutlineError
 from cutline.tables.file_format import FileFormat
 
 Data = Annotated[
@@ -35,14 +33,3 @@ def print_text(text: object) -> None:
     """In UTF-8 when piped, whatever the locale, so that names in any script survive."""
     encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
     sys.stdout.buffer.write(f"{text}\n".encode(encoding, "backslashreplace"))
-
-
-def check_outputs(outputs: list[Path | None], inputs: list[object]) -> None:
-    """Before any work: refuse to write over an input, or where no file can be."""
-    taken = {os.path.realpath(str(path)) for path in inputs if path is not None}
-    for path in filter(None, outputs):
-        if os.path.realpath(path) in taken:
-            raise CutlineError(f"Writing {path} would replace another file of this command.")
-        if path.is_dir() or not path.parent.is_dir():
-            raise CutlineError(f"Cannot write {path}: name a file in a folder that exists.")
-        taken.add(os.path.realpath(path))

@@ -100,4 +100,17 @@ def _pocket(rows: TrainingRows, terms: Sequence[Term], costs: Costs, seed: int) 
     return scaling.in_original_units(run.W), None
 
 
-_NAMED = {"least-squares": _least_squares, "perceptron": _perceptron, "pocket": _pocket}
+def _optimal(rows: TrainingRows, terms: Sequence[Term], costs: Costs, seed: int) -> Solved:
+    from cutline.solvers.optimal.solve import Budget, fewest_mistakes
+
+    costed = costs.applied(rows.gathered(terms, "optimal"))
+    optimum = fewest_mistakes(costed, Budget(1.0, None), np.random.default_rng(seed))
+    return optimum.w, Search(optimum.cost, float(optimum.lower_bound), bool(optimum.is_proven))
+
+
+_NAMED = {
+    "optimal": _optimal,
+    "least-squares": _least_squares,
+    "perceptron": _perceptron,
+    "pocket": _pocket,
+}

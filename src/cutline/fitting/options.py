@@ -123,20 +123,17 @@ class FitOptions:
 
     def check_fits_target(self, labels: int) -> None:
         """Refuse options that mean nothing for this many labels (0 in regression)."""
-        misfits = {"--coverage": labels > 0 and self.coverage is not None}
-        if labels != 2:
-            misfits |= {
-                "--accept, with any costs or cap,": self.accept is not None,
-                "--learner optimal": self.learner == "optimal",
-                "--features bins": self.features == "bins" and labels > 2,
-                f"--learner {self.learner}": not labels
-                and self.learner not in ("auto", "least-squares"),
-            }
-        for option, is_misfit in misfits.items():
-            if is_misfit:
-                meant = "regression" if option == "--coverage" else "two classes"
-                found = f"{labels} classes" if labels else "amounts"
-                raise CutlineError(f"{option} is for {meant}, and the target holds {found}.")
+        found = f"and the target holds {f'{labels} classes' if labels else 'amounts'}"
+        if labels and self.coverage is not None:
+            raise CutlineError(f"--coverage is for regression, {found}.")
+        if labels != 2 and self.accept is not None:
+            raise CutlineError(f"--accept, costs and caps are for two classes, {found}.")
+        if labels != 2 and self.learner == "optimal":
+            raise CutlineError(f"--learner optimal is for two classes, {found}.")
+        if not labels and self.learner in ("perceptron", "pocket"):
+            raise CutlineError(f"--learner {self.learner} is for classes, {found}.")
+        if labels > 2 and self.features == "bins":
+            raise CutlineError(f"--features bins is for two classes or regression, {found}.")
 
 
 def _check_choice(flag: str, value: object, choices: Any) -> None:

@@ -12,23 +12,24 @@ from cutline.kernels.cone_bounds import (
     OpenRows,
     Problem,
     full_cost,
-    paired_cost,
     settle_rows,
+    slots,
     spread_corners,
 )
+from cutline.kernels.cone_cliques import Cliques, clique_cost
 from cutline.kernels.cones import find_rim, free_facet_bit, write_half
 from cutline.kernels.jit import kernel, step
 from cutline.kernels.scores import dot
+
+_CLIQUE_ROWS_PER_CORNER = 100
+"""With more open rows than this, few corners tell too little for cliques to repay their time."""
 
 _WORK_PER_CONE = 60
 """In rows: cutting a cone takes about as long as settling this many."""
 
 
 class Stack(NamedTuple):
-    """Cone c has corners ends[c] up to ends[c + 1], and open rows rows[spans[c, 0]:spans[c, 1]].
-
-    `rows` starts with every row, which is the span of a cone that comes from elsewhere.
-    """
+    """Cone c has the corners from ends[c] to ends[c + 1], and the open `rows` in spans[c]."""
 
     corners: np.ndarray
     facets: np.ndarray
@@ -60,6 +61,7 @@ def explore(
     cones: int,
     scratch: Scratch,
     known: OpenRows,
+    cliques: Cliques,
     best_w: np.ndarray,
     best: float,
     slack: float,
@@ -95,10 +97,12 @@ def explore(
         needed = best - slack - lost
         if needed <= 0 or not open_rows:
             continue
-        paired = paired_cost(known, open_rows, padded, problem.tolerance, at_centre, needed)
-        if paired >= needed:
+        excluded = 0.0
+        if open_rows <= min(slots(known, padded), _CLIQUE_ROWS_PER_CORNER * len(corners)):
+            excluded = clique_cost(known, open_rows, padded, problem.tolerance, cliques, needed)
+        if excluded >= needed:
             continue
-        bound = max(lost + paired, stack.bounds[cones])
+        bound = max(lost + excluded, stack.bounds[cones])
         if _cut(problem, cutter, stack, cones, scratch):
             for half in range(cones, cones + 2):
                 stack.spans[half, 0], stack.spans[half, 1] = last, last + open_rows

@@ -4,7 +4,7 @@ A row z is right where z.w > 0. That is linear in w, so the row's values at the 
 tell whether it is right throughout the cone, wrong throughout, or still open.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from cutline.kernels.simd import (
     multiply_add,
     splat,
     store,
-    where_positive,
 )
 
 
@@ -39,11 +38,13 @@ class OpenRows(NamedTuple):
     right: np.ndarray
     """Bits: at which of the first 64 corners the row is right. Likewise `wrong`."""
     wrong: np.ndarray
-    at_centre: np.ndarray
-    unspent: np.ndarray
-    """The part of its cost that no pair has claimed."""
-    partners: np.ndarray
-    partner_right: np.ndarray
+    costs: np.ndarray
+
+
+@step
+def slots(known: OpenRows, padded: int) -> int:
+    """How many open rows can be described."""
+    return min(len(known.right), len(known.values) // padded) - 1
 
 
 @step
@@ -98,7 +99,7 @@ def settle_rows(
     Returns the cost of the wrong ones, the cost of the open ones at the cone's centre, how many
     are open, and the one whose hyperplane cuts deepest.
     """
-    spare = min(len(known.right), len(known.values) // padded) - 1
+    spare = slots(known, padded)
     lost, lost_at_centre, count, cutter, deepest_cut = 0.0, 0.0, 0, -1, 0.0
     for i in rows:
         slot, cost = min(count, spare), problem.costs[i]
@@ -111,63 +112,12 @@ def settle_rows(
         cut, at_centre = min(high, deep), dot(problem.Z, i, centre, 0)
         is_open = cut > problem.tolerance
         still_open[count], known.right[slot], known.wrong[slot] = i, right, wrong
-        known.at_centre[slot], known.unspent[slot] = at_centre, cost
+        known.costs[slot] = cost
         lost_at_centre += cost * (is_open & (at_centre <= 0))
         count += is_open
         if cut > deepest_cut:
             cutter, deepest_cut = i, cut
     return lost, lost_at_centre, count, cutter
-
-
-@step
-def _cannot_both_be_right(values: np.ndarray, a: int, b: int, padded: int, tolerance: Any) -> bool:
-    """Whether a + t b <= 0 at every corner for some t > 0."""
-    zero, tiny = splat(0.0), splat(1e-300)
-    least_t = least_inverse = zero
-    for first in range(0, padded, LANES):
-        u, v = load(values, a * padded + first), load(values, b * padded + first)
-        least_t = larger(where_positive(u - tolerance, u / larger(zero - v, tiny), zero), least_t)
-        inverse = where_positive(v - tolerance, v / larger(zero - u, tiny), zero)
-        least_inverse = larger(inverse, least_inverse)
-    return lane_max(least_t) * lane_max(least_inverse) <= 1 + 1e-12
-
-
-@step
-def paired_cost(
-    known: OpenRows, count: int, padded: int, tolerance: float, possible: float, needed: float
-) -> float:
-    """Pair rows that are wrong at the centre with rows that they exclude; each pair costs.
-
-    Stops once the total is `needed`, or can no longer be: `possible` is the most that it can be.
-    """
-    count = min(count, len(known.right) - 1, len(known.values) // padded - 1)
-    partners, total = 0, 0.0
-    for b in range(count):
-        known.partners[partners], known.partner_right[partners] = b, known.right[b]
-        partners += known.at_centre[b] > 0
-    for a in range(count):
-        if known.at_centre[a] > 0:
-            continue
-        unspent, not_wrong, at = known.unspent[a], ~known.wrong[a], 0
-        while at < partners and unspent > 0:
-            b = known.partners[np.uint64(at)]
-            if (
-                known.partner_right[np.uint64(at)] & not_wrong == 0
-                and known.right[a] & ~known.wrong[b] == 0
-                and _cannot_both_be_right(known.values, a, b, padded, splat(tolerance))
-            ):
-                share = min(unspent, known.unspent[b])
-                total, unspent = total + share, unspent - share
-                known.unspent[b] -= share
-                if known.unspent[b] <= 0:
-                    partners -= 1
-                    known.partners[at] = known.partners[partners]
-                    known.partner_right[at] = known.partner_right[partners]
-            at += 1
-        possible -= unspent
-        if total >= needed or possible < needed:
-            break
-    return total
 
 
 @step

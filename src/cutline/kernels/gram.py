@@ -52,6 +52,11 @@ def add_gram(
 
 
 @step
+def _is_by_rows(X: np.ndarray) -> bool:
+    return X.strides[1] == X.itemsize and X.strides[0] == X.shape[1] * X.itemsize
+
+
+@step
 def fill_panel(
     X: np.ndarray, Y: np.ndarray, shift: np.ndarray, start: int, count: int, panel: np.ndarray
 ) -> None:
@@ -59,7 +64,7 @@ def fill_panel(
     n, d = X.shape
     first = np.uint64(start)  # Unsigned indices spare Numba its check for negative ones.
     # Whole vectors overshoot a row. The surplus is overwritten or lands in the padding.
-    if X.flags.c_contiguous and (n - start - count) * d >= LANES:
+    if _is_by_rows(X) and (n - start - count) * d >= LANES:
         for r in range(count):
             for j in range(0, d, LANES):
                 store(panel, r * panel.shape[1] + j, load(X, (start + r) * d + j) - load(shift, j))
@@ -92,7 +97,7 @@ def _multiply_panel(
     """Add the panel's products to `gram`, while the next rows of X arrive from memory."""
     width = panel.shape[1]
     ahead = next_row * X.shape[1]
-    last = ahead + (PANEL_ROWS * X.shape[1] if X.flags.c_contiguous else 0)
+    last = ahead + (PANEL_ROWS * X.shape[1] if _is_by_rows(X) else 0)
     # Spread over all tiles, the requests overlap with the arithmetic.
     share = (last - ahead) * TILE_ROWS * LANES * 2 // (width * width) + LANES
     for i in range(0, size, TILE_ROWS):

@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar
+from zlib import crc32
 
 import numba
 from numba.core import event
@@ -12,8 +14,15 @@ from cutline.progress import notes
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+# Numba's cache watches only a kernel's own file, not the steps that it takes from others. Cache
+# files are named after the function, so a digest of them all in the name keeps stale code out.
+_SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_EDITION = f"_{crc32(b''.join(source.read_bytes() for source in _SOURCES)):08x}"
+
+
 def _compiler(**options: Any) -> Callable[[F], F]:
     def decorate(function: F) -> F:
+        function.__qualname__ += _EDITION
         compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
         dispatcher = compiled(function)
         try:
@@ -25,10 +34,12 @@ def _compiler(**options: Any) -> Callable[[F], F]:
     return decorate
 
 
-kernel = _compiler(fastmath=False)
-"""Floating-point operations run exactly as written."""
+kernel = _compiler(_nrt=False)
+"""It allocates nothing, and so does without Numba's reference counts, which are atomic."""
 
-step = _compiler(fastmath=False, forceinline=True, no_cpython_wrapper=True)
+allocating_kernel = _compiler()
+
+step = _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True)
 """A named step of a kernel: inlined there, and not callable from Python."""
 
 

@@ -164,6 +164,31 @@ def bits_above(typing: Any, a: Any, b: Any) -> Any:
 
 
 @intrinsic
+def bits_disjoint(typing: Any, array: Any, offset: Any, mask: Any) -> Any:
+    """Bit k is set where the int64 array[offset + k] has no bit in common with `mask`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        words = ir.VectorType(ir.IntType(64), LANES)
+        lanes = _load(builder, _address(context, builder, array, *args[:2]), ir.DoubleType())
+        masks = _splat(builder, builder.bitcast(args[2], ir.DoubleType()))
+        common = builder.and_(builder.bitcast(lanes, words), builder.bitcast(masks, words))
+        disjoint = builder.icmp_unsigned("==", common, ir.Constant(words, None))
+        return builder.zext(builder.bitcast(disjoint, ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(array, types.intp, types.int64), emit
+
+
+@intrinsic
+def lowest_bit(typing: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return types.int64(types.int64), emit
+
+
+@intrinsic
 def count_bits(typing: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
 

@@ -8,14 +8,14 @@ another row's target, preferring stops with a low cost. Random targets keep vert
 import numpy as np
 
 from cutline.kernels.cone_bounds import full_cost
-from cutline.kernels.jit import kernel, step
+from cutline.kernels.jit import allocating_kernel, step
 from cutline.kernels.scores import dot
 from cutline.kernels.simd import (
     LANES,
     bits_above,
-    count_bits,
     lane_sum,
     load,
+    lowest_bit,
     multiply_add,
     splat,
     store,
@@ -32,7 +32,7 @@ _HELD = 1e300
 """The gap of a row that stays at its target."""
 
 
-@kernel
+@allocating_kernel
 def walk(
     Z: np.ndarray,
     by_axis: np.ndarray,
@@ -129,7 +129,7 @@ def _nearest_stops(nearness: np.ndarray, stops: np.ndarray, stop_nearness: np.nd
             splat(-stop_nearness[1, -1]), lanes
         )
         while near:
-            row = first + count_bits(near ^ (near - 1)) - 1
+            row = first + lowest_bit(near)
             near &= near - 1
             way, size, rank = int(nearness[row] < 0), abs(nearness[row]), _STOPS - 1
             if size > stop_nearness[way, rank]:

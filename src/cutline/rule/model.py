@@ -1,7 +1,7 @@
 """The rule itself. It has one meaning, which Python, its file and its SQL all share."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -152,11 +152,14 @@ class Rule(Stored, frozen=True, kw_only=True):
 
         save(self, path)
 
-    def to_sql(self, dialect: str, table: str) -> str:
-        """One SELECT on `table`, for `sqlite`, `duckdb` or `postgres`: `prediction`, `score`."""
+    def to_sql(self, dialect: str, table: str, keep: Sequence[str] = ()) -> str:
+        """One SELECT on `table`, for `sqlite`, `duckdb` or `postgres`: `prediction`, `score`.
+
+        Columns under `keep`, such as an ID, follow them.
+        """
         from cutline.rule.sql.query import to_sql
 
-        return to_sql(self, dialect, table)
+        return to_sql(self, dialect, table, [keep] if isinstance(keep, str) else keep)
 
     def __str__(self) -> str:
         from cutline.rule.words.screen import screen

@@ -130,7 +130,10 @@ class Categories(OfOneColumn, frozen=True, tag_field="kind", tag="categories"):
         return len(self.groups)
 
     def level_of(self) -> dict[str, int]:
-        return {category_key(v): level for level, group in enumerate(self.groups) for v in group}
+        levels = {category_key(v): level for level, group in enumerate(self.groups) for v in group}
+        if levels.keys() - {""} == {"false", "true"}:  # Some databases have only 0 and 1.
+            levels |= {"0": levels["false"], "1": levels["true"]}
+        return levels
 
     def levels(self, chunk: Chunk) -> np.ndarray:
         known = self.level_of()

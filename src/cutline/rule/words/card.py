@@ -92,7 +92,19 @@ def _range_names(term: Ranges, kind: str) -> list[str]:
     return [*names, "(missing)"][: term.width]
 
 
-def fallbacks(rule: Rule) -> list[str]:
+def remarks(rule: Rule) -> list[str]:
+    """What the lines of a rule leave unsaid."""
+    topics = {
+        "Unused": unused_columns(rule),
+        "Ignored": ignored_columns(rule),
+        "A missing number counts as": _fallbacks(rule),
+        "Terms": [rule.training.features],
+        "Learner": [rule.training.learner],
+    }
+    return [f"{title}: {'; '.join(items)}" for title, items in topics.items() if items]
+
+
+def _fallbacks(rule: Rule) -> list[str]:
     """What a missing number counts as, in each column where it has no line of its own."""
     kinds, stated = kinds_of(rule), dict[str, str]()
     for term in (part.term for part in rule.formula.terms):

@@ -73,17 +73,11 @@ def _every_line(rule: Rule) -> list[str]:
             table.append(
                 ["" if at else entry.name, line.condition, *card.weights_text(line.weights, 17)]
             )
-    remarks = {
-        "Unused": card.unused_columns(rule),
-        "Ignored": card.ignored_columns(rule),
-        "A missing number counts as": card.fallbacks(rule),
-        "Learnt by": [f"{rule.training.learner} on {rule.training.features} terms"],
-    }
     lines = _aligned(table, 2)
-    for title, items in remarks.items():
-        if items:
-            text = visible(f"{title}: {'; '.join(items)}")
-            lines += textwrap.wrap(text, _WIDTH, initial_indent="  ", subsequent_indent="    ")
+    for remark in card.remarks(rule):
+        lines += textwrap.wrap(
+            visible(remark), _WIDTH, initial_indent="  ", subsequent_indent="    "
+        )
     return lines
 
 

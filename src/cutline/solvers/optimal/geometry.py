@@ -8,7 +8,7 @@ from cutline.kernels.cone_bounds import Problem
 from cutline.solvers.rows import Rows
 
 _FINEST_TOLERANCE, _COARSEST_TOLERANCE = 1e-9, 1e-6
-_QUANTILE_ROWS = 2000
+_FAR = 100.0
 
 
 @dataclass(frozen=True)
@@ -72,17 +72,16 @@ def _merge_duplicates(rows: Rows) -> tuple[np.ndarray, np.ndarray, float]:
 
 
 def _middle_and_spread(X: np.ndarray, centred: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Medians, so that one far-out row does not squeeze all the others together."""
+    """Means and standard deviations, without letting one far-out row squeeze the others together."""
     if not len(X):
         return np.zeros(X.shape[1]), np.ones(X.shape[1])
-    few = np.sort(X[:: len(X) // _QUANTILE_ROWS + 1], axis=0)
-    centre = few[len(few) // 2] * centred
-    distances = np.sort(np.abs(few - centre), axis=0)
-    zeros = (distances == 0).sum(axis=0)
-    spread = distances[np.minimum((zeros + len(few)) // 2, len(few) - 1), np.arange(X.shape[1])]
-    if not spread.all():
-        spread = np.where(spread > 0, spread, np.abs(X - centre).max(axis=0))
-    return centre, np.where(spread > 0, spread, 1.0)
+    median = np.partition(X, len(X) // 2, axis=0)[len(X) // 2] * centred
+    columns = np.ascontiguousarray((X - median).T)
+    usual = [np.median(np.abs(column[column != 0])) if column.any() else 1.0 for column in columns]
+    tamed = np.clip(columns / np.c_[usual], -_FAR, _FAR)
+    mean = tamed.mean(axis=1) * centred
+    spread = np.sqrt(((tamed - mean[:, None]) ** 2).mean(axis=1))
+    return median + mean * usual, np.where(spread > 0, spread, 1.0) * usual
 
 
 def _unit_rows(Z: np.ndarray) -> np.ndarray:

@@ -13,8 +13,12 @@ from cutline.solvers.rows import Rows
 
 _ANNEALED_CELLS = 400_000
 _PASSES_PER_STAGE = 5
+_BAND = 14
+"""Rows further from the hyperplane than this add only a constant to the smooth count."""
+
+_SOFTENED_MARGIN = 5
 _WALKED_ROWS = 600
-_HOT, _COLD = 0.8, 0.3
+_COLDEST = 0.08
 
 
 @dataclass(frozen=True)
@@ -24,52 +28,73 @@ class Found:
     work: float
 
 
-def anneal(geometry: Geometry, stages: int, rng: np.random.Generator, reweighted: bool) -> Found:
-    """Sharpen a sigmoid stage by stage. Random weights at the start lead to other valleys."""
-    Z, costs, _ = geometry.problem
-    n, d = Z.shape
-    most = max(_ANNEALED_CELLS // (d + 50), 10 * d)
-    some = slice(None) if n <= most else rng.choice(n, most, replace=False)
-    X, costs = Z[some] * np.sqrt(d), costs[some] / costs.mean()
-    rows, shaken = (
-        Blocks[Rows]([Rows(X, np.ones(len(X)), c)])
-        for c in (costs, costs * rng.exponential(size=len(X)))
-    )
+class _SmoothFits:
+    """A few Newton steps at a time, on a sample if there are many rows."""
 
-    def fit(blocks: Blocks[Rows], loss: Loss, ridge: float, w: np.ndarray) -> np.ndarray:
+    def __init__(self, geometry: Geometry, rng: np.random.Generator) -> None:
+        Z, costs, _ = geometry.problem
+        most = max(_ANNEALED_CELLS // (Z.shape[1] + 30), 10 * Z.shape[1])
+        some = slice(None) if len(Z) <= most else rng.choice(len(Z), most, replace=False)
+        self.X, self.costs = Z[some] * np.sqrt(Z.shape[1]), costs[some] / costs.mean()
+        self.geometry, self.work = geometry, 0.0
+
+    def fit(self, loss: Loss, weights: np.ndarray, ridge: float, w: np.ndarray) -> np.ndarray:
+        near, d = np.abs(self.X @ w) < _BAND, len(w)
+        blocks = Blocks[Rows]([Rows(self.X[near], np.ones(near.sum()), weights[near])])
+        self.work += _PASSES_PER_STAGE * (near.sum() * (60 + d * d / 12) + 200_000)
         penalty = ridge_penalty(d + 1, ridge, fit_intercept=False)
-        return newton(blocks, loss, penalty, w, max_passes=_PASSES_PER_STAGE).w
+        return newton(blocks, loss, penalty, np.append(w, 0), max_passes=_PASSES_PER_STAGE).w[:-1]
 
-    path = [fit(shaken if reweighted else rows, logistic_loss, 1.0, np.zeros(d + 1))]
-    if reweighted:
-        path.append(fit(shaken, sigmoid_loss, 1.0, path[-1]))
-    for stage in range(stages):
-        path.append(fit(rows, sigmoid_loss, 0.5 / 4**stage, 1.3 * path[-1]))
-    cost, w = min(
-        ((geometry.cost(w[:-1]), w[:-1]) for w in reversed(path)), key=lambda pair: pair[0]
-    )
-    work = len(path) * (_PASSES_PER_STAGE * (len(X) * (60 + d * d / 12) + 200_000) + n * d)
-    return Found(w, cost, work)
+    def logistic(self, weights: np.ndarray) -> np.ndarray:
+        return self.fit(logistic_loss, weights, 1.0, np.zeros(self.X.shape[1]))
+
+    def anneal(self, w: np.ndarray, stages: int) -> Found:
+        """Sharpen the sigmoid stage by stage, and keep the stage with the fewest real mistakes."""
+        path = [w]
+        for stage in range(stages):
+            path.append(self.fit(sigmoid_loss, self.costs, 0.5 / 4**stage, 1.3 * path[-1]))
+        costs = [self.geometry.cost(w) for w in path]
+        work = self.work + 3 * len(path) * self.geometry.problem.Z.size
+        return Found(path[int(np.argmin(costs))], min(costs), work)
+
+
+def first_guess(geometry: Geometry, rng: np.random.Generator) -> Found:
+    fits = _SmoothFits(geometry, rng)
+    return fits.anneal(fits.logistic(fits.costs), stages=2 if fits.X.shape[1] <= 4 else 6)
+
+
+def restart(geometry: Geometry, best: np.ndarray, rng: np.random.Generator) -> Found:
+    """Random weights on the rows lead to another valley, from afresh or from the best so far."""
+    fits = _SmoothFits(geometry, rng)
+    shaken = fits.costs * rng.exponential(size=len(fits.costs))
+    margin = np.median(np.abs(fits.X @ best))
+    w = best * _SOFTENED_MARGIN / margin if margin and rng.random() < 0.5 else fits.logistic(shaken)
+    annealed = fits.anneal(fits.fit(sigmoid_loss, shaken, 1.0, w), stages=6)
+    walked = wander(geometry, annealed.w, annealed.work, rng)
+    better = min(walked, annealed, key=lambda found: found.cost)
+    return Found(better.w, better.cost, annealed.work + walked.work)
 
 
 def wander(geometry: Geometry, start: np.ndarray, work: float, rng: np.random.Generator) -> Found:
     """A cooling walk from `start`, among the rows nearest to its hyperplane."""
     Z, costs, _ = geometry.problem
     n, d = Z.shape
-    margins = Z @ start
+    distances = np.abs(Z @ start)
     most = max(_WALKED_ROWS, 12 * d) * rng.choice([1, 1, 2])
-    near = np.argpartition(np.abs(margins), most)[:most] if n > most else np.arange(n)
+    near = np.argpartition(distances, most)[:most] if n > most else np.arange(n)
     padding = -len(near) % ROW_PADDING
     rows = np.vstack([Z[near], np.zeros((padding, d))])
     prices = np.append(costs[near] / np.median(costs[near]), np.zeros(padding))
 
     # Scaled so that only about d rows lie between 0 and their targets.
-    distances = np.sort(np.abs(margins[near]))
+    distances = np.sort(distances[near])
     w = start * 4 / max(distances[min(d, len(near) - 1)], 1e-6 * distances.mean(), 1e-100)
+    gaps, cost = rows @ w - rng.lognormal(0, 0.5, len(rows)), float(prices @ (rows @ w <= 0))
+
     work_per_step = len(rows) * (d / 4 + 3) + 2 * d * d + 4000
     steps = int(work / work_per_step) + 2 * d
-    temperatures = np.geomspace(rng.uniform(_COLD, _HOT), _COLD, steps)
-    gaps, best_w = rows @ w - rng.uniform(1, 1.1, len(rows)), w.copy()
-    chances, before = rng.random((steps, 2)), float(prices @ (rows @ w <= 0))
-    walk(rows, rows.T.copy(), prices, gaps, w[None], temperatures, chances, best_w, before + 1e-9)
+    cold = _COLDEST * max(cost, 1) ** 0.3  # More mistakes make a rougher landscape.
+    temperatures = np.geomspace(cold * rng.uniform(1.5, 3.5), cold, steps)
+    best_w, chances = w.copy(), rng.random((steps, 2))
+    walk(rows, rows.T.copy(), prices, gaps, w[None], temperatures, chances, best_w, cost + 1e-9)
     return Found(best_w, geometry.cost(best_w), steps * work_per_step + n * (2 * d + 20))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -10,17 +11,17 @@ from cutline.blocks.threads import map_in_threads
 from cutline.kernels.jit import working_clock
 from cutline.solvers.optimal.geometry import Geometry, restate
 from cutline.solvers.optimal.proof import MOST_DIMENSIONS, Proof
-from cutline.solvers.optimal.search import Found, anneal, wander
+from cutline.solvers.optimal.search import Found, first_guess, restart, wander
 from cutline.solvers.optimal.separation import conflict_costs, separate
 from cutline.solvers.rows import Rows, Scaling
 from cutline.solvers.scoring import check_finite, mistake_cost
 
-_WORK_PER_EFFORT = 5e9
+_WORK_PER_EFFORT = 3.5e9
 """Work is counted in rough processor cycles, so this is about a second on two cores."""
 
 _LANES = 4
 _FIRST_WORK, _MOST_WORK_PER_LANE = 4e6, 4e7
-_RESTART_SHARE = 0.3
+_RESTART_SHARE = 0.35
 _CONFLICT_SHARE = 0.05
 _FEW_DIMENSIONS = 7
 _FREE_INTERCEPT = 30.0
@@ -68,7 +69,7 @@ class _Contest:
             1e-13 * geometry.problem.costs.sum(),
             geometry.problem.Z.shape[1],
         )
-        self.best = anneal(geometry, 2 if self.dimension <= 4 else 6, rng, reweighted=False)
+        self.best = first_guess(geometry, rng)
         self.proof = (
             Proof(geometry.problem, self.slack) if self.dimension <= MOST_DIMENSIONS else None
         )
@@ -101,14 +102,11 @@ class _Contest:
         return self.proof_work <= self.search_work * (10 if is_likely else 0.1)
 
     def _search(self) -> Iterable[Found]:
-        restart = self.dimension > _FEW_DIMENSIONS and self.budget.share_left > 1 - _RESTART_SHARE
-        work = self.budget.work_per_lane()
-
-        def attempt(rng: np.random.Generator) -> Found:
-            if restart:
-                return anneal(self.geometry, 6, rng, reweighted=True)
-            return wander(self.geometry, self.best.w, work, rng)
-
+        is_early = self.budget.share_left > 1 - _RESTART_SHARE
+        if is_early and self.dimension > _FEW_DIMENSIONS:
+            attempt = partial(restart, self.geometry, self.best.w)
+        else:
+            attempt = partial(wander, self.geometry, self.best.w, self.budget.work_per_lane())
         return list(map_in_threads(attempt, self.rng.spawn(_LANES // 2)))
 
     def _find_conflict(self, conflicts: Iterator[float]) -> None:
@@ -148,7 +146,7 @@ def fewest_mistakes(
     costs = [mistake_cost(rows, w[None]) for w in candidates]
     cost, bound = min(costs), bound + geometry.unavoidable
     is_proven = bound >= cost - 1e-12 * rows.mass.sum()
-    return Optimum(candidates[costs.index(cost)], cost, cost if is_proven else bound)
+    return Optimum(candidates[costs.index(cost)], cost, cost if is_proven else float(bound))
 
 
 def _best_and_bound(
@@ -163,7 +161,7 @@ def _best_and_bound(
 
 
 def _widened(geometry: Geometry, w: np.ndarray, fit_intercept: bool) -> Iterator[np.ndarray]:
-    """The widest margin, in standard deviations, that keeps the right rows right; if it is found."""
+    """The widest margin, in standard deviations, that keeps the right rows right, if found."""
     right = geometry.problem.Z @ w > geometry.problem.tolerance / 1000 * np.linalg.norm(w)
     X, y = geometry.X[right], geometry.y[right]
     if fit_intercept and not np.ptp(y):

@@ -1,0 +1,96 @@
+"""One self-contained HTML page about a rule, for a reviewer."""
+
+import base64
+import os
+import shlex
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from cutline.fitting.job import Fitted
+from cutline.fitting.options import FitOptions
+from cutline.report import plots
+from cutline.report.style import as_svg, styled
+from cutline.rule.words import card, claims
+from cutline.rule.words.figures import exact, figure, signed
+from cutline.tables.file_format import FileFormat
+
+_METHODS = {
+    "clopper-pearson": "the exact binomial (Clopper-Pearson) bound",
+    "gaffke": "Gaffke's bound on a mean with a known maximum",
+    "order-statistic": "an order statistic of the tested rows, with its exact binomial confidence",
+    "hypergeometric": "hypergeometric tail inversion, over every hyperplane in these terms",
+    "none": "no bound",
+}
+
+
+def page(fitted: Fitted, command: str) -> str:
+    rule = fitted.rule
+    environment = Environment(
+        loader=PackageLoader("cutline.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+    )
+    environment.filters |= {"figure": figure, "exact": exact, "signed": signed}
+    with styled(font_size=10):
+        overview = [(name, _inline(drawn)) for name, drawn in _overview(fitted)]
+        columns = [
+            (name, _inline(drawn)) for name, drawn in plots.column_plots(rule, fitted.sample)
+        ]
+    return environment.get_template("page.html").render(
+        rule=rule,
+        heading=card.heading(rule),
+        sentences=claims.sentences(rule.guarantee, rule.target, rule.goal),
+        method=_METHODS[rule.guarantee.method],
+        mistakes=claims.mistakes_table(rule.guarantee, rule.target, rule.goal),
+        search=rule.training.search and claims.search_outcome(rule.training.search),
+        entries=card.entries(rule),
+        remarks=card.remarks(rule),
+        overview=overview,
+        columns=columns,
+        most_columns=plots.MOST_COLUMN_PLOTS,
+        command=command,
+    )
+
+
+def _overview(fitted: Fitted) -> Iterator[tuple[str, Figure]]:
+    rule = fitted.rule
+    if len(rule.target.labels) == 2 and len(fitted.tally.count):
+        yield "Cost against cut-off", plots.cost_by_cut_off(rule, fitted.tally)
+    if not rule.target.labels:
+        yield "Residuals", plots.residuals(rule, fitted.sample)
+    if plots.has_boundary(rule):
+        yield "The boundary", plots.boundary(rule, fitted.sample)
+
+
+def _inline(drawn: Figure) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(as_svg(drawn)).decode()
+
+
+def command_line(data: Any, target: str, options: FitOptions, form: FileFormat) -> str:
+    """The command that makes the same rule. Files go by name, as a page gets passed around."""
+    words = ["cutline", "fit", _file_name(data), "--target", str(target)]
+    for settings in (options, form):
+        for field in fields(settings):
+            value, flag = getattr(settings, field.name), field.name.replace("_", "-")
+            if field.name == "test" and value is not None:
+                words += ["--test", _file_name(value)]
+            elif isinstance(value, bool) and field.name in ("header", "keep_copies"):
+                words += [f"--{flag}" if value else f"--no-{flag}"] * (value != field.default)
+            elif isinstance(value, Iterable) and not isinstance(value, str):
+                words += [word for item in value for word in (f"--{flag}", str(item))]
+            elif value != field.default:
+                words += [f"--{flag}", str(value)]
+    return shlex.join(words)
+
+
+def _file_name(data: Any) -> str:
+    return (
+        os.path.basename(data) or os.fspath(data)
+        if isinstance(data, str | os.PathLike)
+        else "TABLE"
+    )

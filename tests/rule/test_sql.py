@@ -1,0 +1,147 @@
+import sqlite3
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import cutline
+from cutline.rule.sql.dialects import DIALECTS
+from tests.support import LOANS, amounts, labelled
+
+TABLE = 'my "rows"'
+
+
+def assert_same(database, rule, rows):
+    """To the last bit."""
+    results = database(rows, rule.to_sql(database.dialect, TABLE))
+    scores = rule.score(rows)
+    assert [score for _, score in results] == (
+        scores.max(axis=1) if scores.ndim == 2 else scores
+    ).tolist()
+    assert [prediction for prediction, _ in results] == rule.predict(rows).tolist()
+
+
+@pytest.mark.parametrize("features", ["linear", "squares", "poly3", "bins"])
+@pytest.mark.parametrize("target", ["y", "amount"])
+def test_nulls_and_unseen_categories(database, features, target):
+    make = labelled if target == "y" else amounts
+    rule, rows = cutline.fit(make(), target, features=features), make(seed=1)
+    rows[:5, "a"], rows[5:8, "a"] = None, float("nan")
+    rows[:6, "colour"] = [None, "", " N/A", "RED\t", "\xa0Blue ", "violet"]
+    assert_same(database, rule, rows)
+
+
+def test_ties_at_the_cut_off_and_values_on_an_edge(database, card):
+    rng, loans = np.random.default_rng(0), pl.read_csv(LOANS)
+    edges = {
+        part.term.column: rng.choice(
+            [np.nextafter(c, c + s) for c in part.term.cuts for s in (-1, 0, 1)], loans.height
+        )
+        for part in card.formula.terms
+        if getattr(part.term, "cuts", ())
+    }
+    rows = pl.concat([loans, loans.with_columns(**edges)], how="vertical_relaxed")
+    tied = card.score(rows) == card.threshold
+    assert set(card.predict(rows)[tied]) == {"defaulted"}
+    assert_same(database, card, rows)
+
+
+AWKWARD = [
+    "Straße",
+    "ΟΔΟΣ",
+    "Москва",
+    "İzmir",
+    "東京",
+    "o'neil",
+    'say "hi"',
+    "a*b?[é]",
+    "back\\slash",
+    "50%",
+    "kiss",
+    "x\ny",
+    "'); DROP TABLE t; --",
+]
+
+
+def test_letter_case_in_any_script_and_text_that_stays_text(database):
+    rng, name = np.random.default_rng(0), 'it\'s "a"\n$1 %s'
+    picks = rng.integers(len(AWKWARD), size=2000)
+    table = {
+        name: np.array(AWKWARD)[picks],
+        "y": np.where(rng.random(2000) < picks / 14, "ye's", "--no"),
+    }
+    rule = cutline.fit(table, "y", features="linear")
+    variants = [
+        change(text) for text in AWKWARD for change in (str, str.upper, str.lower, str.title)
+    ]
+    rows = pl.DataFrame({name: [*variants, "\u212aiſs", "aXbX[é]", "a*b?é", "Moskva"]})
+    assert len(set(rule.score(rows))) >= len(AWKWARD)
+    assert_same(database, rule, rows)
+
+
+def test_dates_codes_flags_and_three_classes(database):
+    rng = np.random.default_rng(0)
+    days, codes, flags = (
+        rng.integers(-400, 400, 600),
+        rng.integers(4, size=600),
+        rng.random(600) < 0.5,
+    )
+    rows = pl.DataFrame(
+        {
+            "day": [date(1970, 1, 1) + timedelta(int(day)) for day in days],
+            "moment": [
+                datetime(2024, 1, 1) + timedelta(seconds=s)
+                for s in rng.uniform(0, 1e7, 600).round(1)
+            ],
+            "code": codes,
+            "flag": flags,
+            "y": np.digitize(days / 200 + codes % 2 + flags + rng.normal(size=600), [0.5, 1.5]),
+        }
+    )
+    rule = cutline.fit(rows, "y", task="classify", categorical="code", features="linear")
+    rows[0, "day"], rows[1, "code"], rows[2, "code"], rows[3, "flag"] = None, None, 9, None
+    assert_same(database, rule, rows.with_columns(pl.col("code").cast(float)))
+
+
+def test_fifteen_hundred_terms(database):
+    X = np.random.default_rng(0).normal(size=(1700, 54))
+    table = pl.DataFrame(X).with_columns(y=X[:, 0] * X[:, 1] > 0)
+    rule = cutline.fit(table, "y", features="poly2", learner="least-squares", holdout=0)
+    assert len(rule.formula.terms) > 1500
+    assert_same(database, rule, table[:20])
+
+
+def test_kept_columns_follow(database, card):
+    loans = pl.read_csv(LOANS)[:3]
+    results = database(loans, card.to_sql(database.dialect, TABLE, keep=["applicant"]))
+    assert [row[2] for row in results] == loans["applicant"].to_list()
+
+
+@settings(max_examples=2000)
+@given(
+    st.floats(allow_nan=False, allow_infinity=False) | st.decimals(-999, 999, places=5).map(float)
+)
+def test_sqlite_reads_every_float_exactly(value):
+    literal = DIALECTS["sqlite"].number(value)
+    assert sqlite3.connect(":memory:").execute(f"SELECT {literal}").fetchone() == (value,)
+
+
+def test_sqlite_reports_a_missing_column(card):
+    connection = sqlite3.connect(":memory:")
+    connection.execute("CREATE TABLE loans (x)")
+    with pytest.raises(sqlite3.OperationalError, match="no such column"):
+        connection.execute(card.to_sql("sqlite", "loans"))
+
+
+def test_what_sql_cannot_express_is_refused(card):
+    X = np.random.default_rng(0).random((100, 9))
+    digits = cutline.fit(
+        pl.DataFrame(X).with_columns(y=X.mean(axis=1) > 0.5), "y", features="digits"
+    )
+    with pytest.raises(cutline.CutlineError, match="no SQL form"):
+        digits.to_sql("sqlite", "t")
+    with pytest.raises(cutline.CutlineError, match="oracle"):
+        card.to_sql("oracle", "t")
