@@ -5,7 +5,16 @@ import os
 import warnings
 from importlib import import_module
 
-SUITES = ["commands", "estimators", "optimal", "accuracy"]
+SUITES = [
+    "commands",
+    "estimators",
+    "optimal",
+    "guarantees",
+    "tables",
+    "scale",
+    "lectures",
+    "accuracy",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", metavar="SUITE[.PART]", help=f"any of {', '.join(SUITES)}")

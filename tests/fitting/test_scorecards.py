@@ -79,8 +79,9 @@ def test_a_round_cut_lies_in_its_window_and_is_short(low, width):
     high = max(low + width, np.nextafter(low, np.inf))
     cut = roundest(low, high)
     assert low <= cut < high
-    if high - low > 1e-9 * abs(low):
-        assert round(cut, 1 - int(np.floor(np.log10(high - low)))) == pytest.approx(cut, rel=1e-15)
+    assert len(repr(cut).split("e")[0].replace(".", "").strip("-0")) <= 2 + max(
+        np.log10(abs(low) / (high - low) + 1), 0
+    )
 
 
 def test_reasons_are_the_largest_shortfalls(card):

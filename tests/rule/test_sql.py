@@ -6,6 +6,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 import cutline
 from cutline.rule.sql.dialects import DIALECTS
@@ -16,7 +17,8 @@ TABLE = 'my "rows"'
 
 def assert_same(database, rule, rows):
     """To the last bit."""
-    results = database(rows, rule.to_sql(database.dialect, TABLE))
+    query = rule.to_sql(database.dialect, TABLE, keep="n") + " ORDER BY n"
+    results = [row[:2] for row in database(rows.with_columns(n=np.arange(rows.height)), query)]
     scores = rule.score(rows)
     assert [score for _, score in results] == (
         scores.max(axis=1) if scores.ndim == 2 else scores
@@ -29,8 +31,10 @@ def assert_same(database, rule, rows):
 def test_nulls_and_unseen_categories(database, features, target):
     make = labelled if target == "y" else amounts
     rule, rows = cutline.fit(make(), target, features=features), make(seed=1)
-    rows[:5, "a"], rows[5:8, "a"] = None, float("nan")
-    rows[:6, "colour"] = [None, "", " N/A", "RED\t", "\xa0Blue ", "violet"]
+    rows[0, "a"], rows[7, "a"] = None, float("nan")
+    rows = rows.with_columns(
+        rows["colour"].scatter(range(6), [None, "", " N/A", "RED\t", "\xa0Blue ", "violet"])
+    )
     assert_same(database, rule, rows)
 
 
@@ -44,6 +48,7 @@ def test_ties_at_the_cut_off_and_values_on_an_edge(database, card):
         if getattr(part.term, "cuts", ())
     }
     rows = pl.concat([loans, loans.with_columns(**edges)], how="vertical_relaxed")
+    card = replace(card, formula=replace(card.formula, threshold=float(card.score(loans)[0])))
     tied = card.score(rows) == card.threshold
     assert set(card.predict(rows)[tied]) == {"defaulted"}
     assert_same(database, card, rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import betainc
@@ -17,6 +18,10 @@ _FIRST_ROWS = 64
 _FEW_COPIES = 0.01
 _FAR_MORE = 3
 _CODED_VALUES = 100
+_CROWDED = 0.25
+"""Rows per possible value, past which a rounded measurement is as good as a code."""
+
+_COLUMNS_JUDGED = 200
 
 
 @dataclass(frozen=True)
@@ -27,24 +32,31 @@ class Contents:
     rows: int
     hashes: np.ndarray
     counts: np.ndarray
-    keys: np.ndarray
-    """The cell keys of each sampled row."""
+    samples: list[Chunk]
+    """One row for each of `hashes`, in their order."""
     marked: np.ndarray
     """The hashes that `ContentScan` was asked to look out for."""
     first: np.ndarray
 
     def __add__(self, other: "Contents") -> "Contents":
-        both = np.concatenate([self.hashes, other.hashes])
-        hashes, first, index = np.unique(both, return_index=True, return_inverse=True)
         return Contents(
             (self.digest + other.digest) % 2**64,
             self.rows + other.rows,
-            hashes,
-            np.bincount(index, np.concatenate([self.counts, other.counts])),
-            np.concatenate([self.keys, other.keys])[first],
+            np.concatenate([self.hashes, other.hashes]),
+            np.concatenate([self.counts, other.counts]),
+            self.samples + other.samples,
             np.union1d(self.marked, other.marked),
             np.concatenate([self.first, other.first])[:_FIRST_ROWS],
         )
+
+    @cached_property
+    def times(self) -> np.ndarray:
+        """How often each distinct sampled row occurs in the whole table."""
+        return np.bincount(np.unique(self.hashes, return_inverse=True)[1], self.counts)
+
+    @property
+    def distinct(self) -> Chunk:
+        return Chunk.joined(self.samples).take(np.unique(self.hashes, return_index=True)[1])
 
 
 @dataclass(frozen=True)
@@ -65,41 +77,52 @@ class ContentScan:
         hashes = content_hashes(chunk, self.columns)
         sampled = np.flatnonzero(below(hashes, _SAMPLED_ROWS / self.table_rows) & labelled)
         distinct, at, counts = np.unique(hashes[sampled], return_index=True, return_counts=True)
-        few = chunk.take(sampled[at])
-        keys = np.column_stack([cell_keys(few, name) for name in self.columns[:200]])
+        few = chunk.only(self.columns[:_COLUMNS_JUDGED]).take(sampled[at])
         marked = np.unique(hashes[below(hashes, self.witness_share) & witnessed])
         if self.earlier:
             first = np.unique(hashes[np.isin(_short(hashes), _unpacked(self.earlier.first_rows))])
         else:
             first = hashes[np.flatnonzero(witnessed)[:_FIRST_ROWS]]
         digest = int(hashes.sum(where=labelled))
-        return Contents(digest, int(labelled.sum()), distinct, counts, keys, marked, first)
+        return Contents(digest, int(labelled.sum()), distinct, counts, [few], marked, first)
 
 
 def has_copies(contents: Contents) -> bool:
     """Whether rows repeat often, and far more often than coded columns would make them."""
-    distinct, rows = len(contents.counts), contents.counts.sum()
+    distinct, rows = len(contents.times), contents.times.sum()
     if rows - distinct <= _FEW_COPIES * rows:
         return False
     expected = _expected_repeats(contents)
-    distinct_share = np.average(-np.expm1(-expected) / expected, weights=contents.counts)
+    distinct_share = np.average(-np.expm1(-expected) / expected, weights=contents.times)
     return bool(rows / distinct - 1 > _FAR_MORE * (1 / distinct_share - 1))
 
 
 def _expected_repeats(contents: Contents) -> np.ndarray:
     """How often each sampled row would occur if the columns were independent."""
-    expected = np.full(len(contents.counts), float(contents.rows))
-    for keys in contents.keys.T:
-        values, index, times = np.unique(keys, return_inverse=True, return_counts=True)
-        if len(values) <= _CODED_VALUES:
-            expected *= np.bincount(index, contents.counts)[index] / contents.counts.sum()
+    expected, sample = np.full(len(contents.times), float(contents.rows)), contents.distinct
+    for name in (*sample.numbers, *sample.texts):
+        values, index, times = np.unique(
+            cell_keys(sample, name), return_inverse=True, return_counts=True
+        )
+        is_measured = name in sample.numbers and len(values) > _CODED_VALUES
+        tie = _chance_of_a_tie(sample.numbers[name]) if is_measured else 1.0
+        if tie * contents.rows > _CROWDED:
+            expected *= np.bincount(index, contents.times)[index] / contents.times.sum()
         else:  # A measurement's own copies are no evidence that its value is common.
-            expected *= (times[index] - 1) / len(keys)
+            expected *= np.maximum((times[index] - 1) / len(sample), tie)
     return np.maximum(expected, 1e-12)
 
 
+def _chance_of_a_tie(measurements: np.ndarray) -> float:
+    """Roughly, from how finely they are rounded."""
+    values = np.unique(measurements[~np.isnan(measurements)])
+    return float(
+        np.diff(values).min() / (values[len(values) * 3 // 4] - values[len(values) // 4]) / 2
+    )
+
+
 def fingerprint(contents: Contents, scan: ContentScan, copied: bool) -> Fingerprint:
-    counts = contents.counts
+    counts = contents.times
     with_twin = float(counts[counts > 1].sum() / max(counts.sum(), 1))
     return Fingerprint(
         digest=f"{contents.digest:016x}",

@@ -86,6 +86,7 @@ def tally_rows(
 def _tally_chunk(chunk: Chunk, formula: Formula, target: Target, goal: Goal, split: Split) -> Tally:
     classes = target.classes(chunk)
     tested = np.flatnonzero((classes >= 0) & split.held_out(chunk))
+    chunk = chunk.only([*formula.columns, target.name, *split.columns])
     chunk = chunk.take(tested) if len(tested) < len(chunk) else chunk
     with np.errstate(over="ignore", invalid="ignore"):
         scores = formula.scores(chunk)

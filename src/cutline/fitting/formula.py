@@ -22,7 +22,7 @@ Weights = tuple[Term, np.ndarray]
 
 
 def build_formula(learnt: Learnt, sample: Chunk, labels: int, cautious: bool) -> Formula:
-    """`cautious` says that a high score grants something, so a typo should not earn one."""
+    """`cautious` says that a high score grants something, so a gap or typo must not earn one."""
     W = np.atleast_2d(learnt.w)
     if not np.isfinite(W).all():
         raise CutlineError("Some values are too large or too small to fit. Rescale their column.")
@@ -61,7 +61,9 @@ def _by_term(learnt: Learnt, W: np.ndarray) -> Iterator[Weights]:
 def _with_fallback(
     term: Term, w: np.ndarray, sample: Chunk, fewest_rare: int, cautious: bool
 ) -> Weights:
-    """Unless rare categories taught a weight, an unseen one scores as the worst or commonest."""
+    """Where training taught no weight for it, an odd value scores as the worst or the usual one."""
+    if isinstance(term, Ranges) and cautious and not sample.is_missing(term.column).any():
+        return Ranges(term.column, term.cuts, missing=int(w[0].argmin())), w
     if not isinstance(term, Categories):
         return term, w
     known = term.level_of()

@@ -15,7 +15,7 @@ from cutline.rule.target import Target
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column, find_columns
 from cutline.tables.file_format import FileFormat
-from cutline.tables.hashing import cell_keys, content_hashes
+from cutline.tables.hashing import cell_keys
 from cutline.tables.opening import open_source
 from cutline.tables.reading import read_table
 from cutline.tables.table import Table
@@ -108,8 +108,7 @@ def _identifiers(
     ]
     if not suspects:
         return []
-    head = table.head(inputs, _ROWS_JUDGED)
-    head = head.take(np.unique(content_hashes(head, inputs), return_index=True)[1])
+    head = table.head(suspects, _ROWS_JUDGED)
     found = [name for name in suspects if _identifies(head, name)]
     for name in found:
         notes.warning("Ignored column %r, which looks like an identifier.", name)

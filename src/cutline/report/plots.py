@@ -151,6 +151,8 @@ def _bars(rule: Rule, name: str, parts: list[Weighted], sample: Chunk) -> Figure
     axes.set_yticks(places, names[:_MOST_BARS])
     axes.set_xlabel(_unit(rule))
     axes.invert_yaxis()
+    if rule.formula.whole_points:  # One scale, so that columns can be compared.
+        axes.set_xlim(0, max(max(part.weights[0]) for part in rule.formula.terms))
     return figure
 
 

@@ -27,9 +27,8 @@ _TALL_STEP = 0.7
 _ROUNDS_PER_PRICE = 2
 _MOST_STEPS_PER_COLUMN = 23
 _MOST_STEPS = 300
-_ROWS_PER_LINE = 25
-_LINES = (40, 160)
-"""The most that a card may have: more for more rows, within these limits."""
+_ROWS, _LINES = (1000, 3000), (40, 160)
+"""The most lines that a card may have grows with the rows, between these two points."""
 _FEWEST_ROWS = 5
 _PRIOR_ROWS = 10
 _STANDARD_ERRORS = 0.25
@@ -39,20 +38,19 @@ _STANDARD_ERRORS = 0.25
 class _Card:
     stairs: Staircase
     fit: Minimum
+    fitted_under: np.ndarray
+    """The penalty."""
 
-    def penalty(self, ridge: float) -> np.ndarray:
-        """A ridge that eases off for tall steps: small ones are mostly noise, tall ones are not."""
-        heights = self.stairs.differences @ self.fit.w
-        return self.stairs.penalty(ridge / (1 + (heights / _TALL_STEP) ** 2))
-
-    def weights(self, ridge: float) -> np.ndarray:
-        """Under that penalty, by one Newton step that needs no pass."""
-        change = self.penalty(ridge) - self.stairs.penalty(_GROWING_RIDGE)
-        return solve_positive(self.fit.hessian + change, self.fit.hessian @ self.fit.w)
+    def under(self, ridge: float) -> "_Card":
+        """The same steps with another ridge, by one Newton step that needs no pass."""
+        penalty = _penalty(self.stairs, self.fit.w, ridge)
+        hessian = self.fit.hessian + (penalty - self.fitted_under)
+        w = solve_positive(hessian, self.fit.hessian @ self.fit.w)
+        return _Card(self.stairs, Minimum(w, hessian), penalty)
 
     def scores(self, fine: Rows) -> np.ndarray:
         """One row per ridge."""
-        return self.stairs.coarsened(fine).scores(np.array([self.weights(r) for r in _RIDGES]))
+        return self.stairs.coarsened(fine).scores(np.array([self.under(r).fit.w for r in _RIDGES]))
 
 
 @dataclass(frozen=True)
@@ -102,10 +100,10 @@ def choose_card(
     price, ridge = settings[best]
     prices = _PRICES[: _PRICES.index(price) + 1]
     *_, card = _ever_larger_cards(aim.weighed(sample), is_numeric, aim.loss, prices)
-    start, penalty = card.weights(ridge), card.penalty(ridge)
+    card = card.under(ridge)
 
     def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
-        w = newton(blocks.map(aim.weighed), aim.loss, penalty, start).w
+        w = newton(blocks.map(aim.weighed), aim.loss, card.fitted_under, card.fit.w).w
         return np.append(w[:-1], w[-1] + aim.shift)
 
     names = [f"steps at price {price}, ridge {ridge}" for price, ridge in settings]
@@ -133,7 +131,7 @@ def _ever_larger_cards(
     in_line = np.argsort(stairs.position)
     seen = counts[in_line] > 0
     card, coarse = _refitted(rows, loss, stairs, np.zeros(1))
-    most_lines = int(np.clip(len(rows) // _ROWS_PER_LINE, *_LINES))
+    most_lines = int(np.interp(len(rows), _ROWS, _LINES))
     for price in prices:
         for _ in range(_ROUNDS_PER_PRICE):
             total, curvature, pull = row_terms(coarse, loss, card.fit.w)
@@ -154,11 +152,17 @@ def _ever_larger_cards(
         yield card
 
 
+def _penalty(stairs: Staircase, w: np.ndarray, ridge: float) -> np.ndarray:
+    """A ridge that eases off for tall steps: small ones are mostly noise, and tall ones are not."""
+    return stairs.penalty(ridge / (1 + (stairs.differences @ w / _TALL_STEP) ** 2))
+
+
 def _refitted(fine: Rows, loss: Loss, stairs: Staircase, start: np.ndarray) -> tuple[_Card, Rows]:
     coarse = stairs.coarsened(fine)
     rough = max(1.0, len(fine) / 500)  # One more step follows, and squares what is left.
-    fit = newton(Blocks([coarse]), loss, stairs.penalty(_GROWING_RIDGE), start, tolerance=rough)
-    return _Card(stairs, fit), coarse
+    penalty = _penalty(stairs, start, _GROWING_RIDGE)
+    fit = newton(Blocks([coarse]), loss, penalty, start, tolerance=rough)
+    return _Card(stairs, fit, penalty).under(_GROWING_RIDGE), coarse
 
 
 def _line_up(rows: Rows, is_numeric: Sequence[bool], counts: np.ndarray) -> Staircase:

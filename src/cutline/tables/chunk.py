@@ -57,6 +57,12 @@ class Chunk:
         texts = {name: cells.take(rows) for name, cells in self.texts.items()}
         return Chunk(numbers, texts, self.row_numbers.take(rows))
 
+    def only(self, names: Sequence[str]) -> "Chunk":
+        numbers = {name: self.numbers[name] for name in names if name in self.numbers}
+        return Chunk(
+            numbers, {n: self.texts[n] for n in names if n in self.texts}, self.row_numbers
+        )
+
     def is_missing(self, name: str) -> np.ndarray:
         if name in self.numbers:
             return np.isnan(self.numbers[name])

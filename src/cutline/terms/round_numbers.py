@@ -14,7 +14,9 @@ def roundest(low: float, high: float) -> float:
         for multiple in (10, 5):
             step = multiple * 10.0 ** (exponent - 1)
             # Through text, so that the result is the float nearest to a short decimal.
-            number = float(f"{math.ceil(low / step - 1e-9) * multiple}e{exponent - 1}")
+            number = float(
+                f"{math.ceil(low / step * (1 - math.copysign(1e-15, low))) * multiple}e{exponent - 1}"
+            )
             if low <= number < high:
                 return number
     return low

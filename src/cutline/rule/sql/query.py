@@ -50,7 +50,7 @@ def _select(columns: Sequence[str], source: str) -> str:
 
 
 def _nested(query: str, alias: str) -> str:
-    return f"(\n{query}\n) AS {alias}"
+    return f"(\n{_indented(query)}\n) AS {alias}"
 
 
 def _indented(text: str) -> str:

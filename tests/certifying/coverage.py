@@ -1,0 +1,140 @@
+"""Sources whose true error is known, and how often each kind of claim about them fails.
+
+Every trial takes a seed and returns whether the bound was broken. The tests run each a little,
+and `python -m benchmarks guarantees` runs each 2,000 times.
+"""
+
+import numpy as np
+from scipy.stats import binom, norm
+
+import cutline
+from cutline import bounds
+
+SHIFT = 1.5
+"""Each label has half the rows, and x is normal about 0 for label 0 and about SHIFT for 1."""
+
+
+def draw(seed, rows=300):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(2, size=rows)
+    return {"x": rng.normal(size=rows) + SHIFT * y, "y": y}
+
+
+def true_rates(rule):
+    """False accepts and false rejects of a linear rule, or of a card on few cuts."""
+    edges = {0.0}
+    for part in rule.formula.terms:
+        linear_cut = (rule.threshold - rule.formula.intercepts[0]) / (part.weights[0][0] or 1)
+        edges |= set(getattr(part.term, "cuts", [linear_cut]))
+    edges = np.array([-1e9, *sorted(edges), 1e9])
+    accepted = rule.predict({"x": (edges[1:] + edges[:-1]) / 2})
+    return np.diff(norm.cdf(edges)) @ accepted, np.diff(norm.cdf(edges - SHIFT)) @ (1 - accepted)
+
+
+def _fit(table, seed, **options):
+    return cutline.fit(table, "y", seed=seed, **{"features": "linear"} | options)
+
+
+def error(seed):
+    rule = _fit(draw(seed), seed)
+    return np.mean(true_rates(rule)) > rule.guarantee.bound
+
+
+def cost_of_a_card(seed):
+    rule = _fit(draw(seed), seed, accept=1, cost_false_accept=5, features="bins")
+    return np.dot(true_rates(rule), (2.5, 0.5)) > rule.guarantee.bound
+
+
+def better_than_trivial(seed):
+    """The labels are coin flips, so no rule is better."""
+    table = draw(seed) | {"x": draw(seed + 10**6)["x"]}
+    return _fit(table, seed, learner="least-squares").guarantee.verdict.proven
+
+
+def cap(seed):
+    rule = _fit(draw(seed, 600), seed, accept=1, max_false_accept=0.1)
+    return true_rates(rule)[0] > rule.guarantee.bound
+
+
+def false_rejects_under_a_cap(seed):
+    rule = _fit(draw(seed, 600), seed, accept=1, max_false_accept=0.1, learner="least-squares")
+    return true_rates(rule)[1] > rule.guarantee.false_reject.bound
+
+
+def band(seed):
+    x, noise = np.random.default_rng(seed).normal(size=(2, 300))
+    rule = _fit({"x": x, "y": 2 * x + noise}, seed)
+    offset, at_one = rule.predict({"x": [0.0, 1.0]})
+    errors = norm(offset, np.hypot(1, at_one - offset - 2))
+    return errors.cdf(rule.guarantee.bound) - errors.cdf(-rule.guarantee.bound) < 0.9
+
+
+def _five_times(seed):
+    return {name: np.repeat(cells, 5) for name, cells in draw(seed, 150).items()}
+
+
+def grouped_rows(seed):
+    table = _five_times(seed)
+    table["x"] += np.random.default_rng(seed).normal(0, 1e-6, 750)
+    rule = _fit(
+        table | {"person": np.arange(750) // 5}, seed, group="person", learner="least-squares"
+    )
+    return np.mean(true_rates(rule)) > rule.guarantee.bound
+
+
+def copied_rows(seed, **options):
+    rule = _fit(_five_times(seed), seed, learner="least-squares", **options)
+    return np.mean(true_rates(rule)) > rule.guarantee.bound
+
+
+def no_holdout_on_random_labels(seed):
+    a, b, coin = np.random.default_rng(seed).normal(size=(3, 200))
+    rule = _fit(
+        {"a": a, "b": b, "y": coin > 0}, seed, holdout=0, features="poly3", learner="pocket"
+    )
+    return rule.guarantee.bound < 0.5
+
+
+CLAIMS = [
+    error,
+    cost_of_a_card,
+    better_than_trivial,
+    cap,
+    false_rejects_under_a_cap,
+    band,
+    grouped_rows,
+    copied_rows,
+    no_holdout_on_random_labels,
+]
+
+
+def leak_by_copies(seed):
+    return copied_rows(seed, keep_copies=True)
+
+
+def leak_by_choosing_columns_first(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(500, 150)), rng.integers(2, size=150)
+    chosen = np.argsort(-np.abs(X @ (2 * y - 1)))[:10]
+    table = {f"x{j}": X[j] for j in chosen} | {"y": y}
+    return _fit(table, seed, learner="least-squares").guarantee.bound < 0.5
+
+
+LEAKS = [leak_by_copies, leak_by_choosing_columns_first]
+
+
+def binomial_alone(seed):
+    return bounds.binomial(np.random.default_rng(seed).binomial(400, 0.1), 400) < 0.1
+
+
+def gaffke_alone(seed):
+    counts = np.random.default_rng(seed).multinomial(100, [0.85, 0.1, 0.05])
+    return bounds.bounded_mean([0, 1, 5], 5, counts) < 0.35
+
+
+BOUNDS = [binomial_alone, gaffke_alone]
+
+
+def most_misses(runs):
+    """More than this has a chance of about one in a million at a true rate of 5%."""
+    return int(binom.isf(1e-6, runs, 0.05))
