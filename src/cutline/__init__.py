@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from cutline.estimators.least_squares import LeastSquares, LeastSquaresClassifier
     from cutline.estimators.optimal import OptimalClassifier
     from cutline.estimators.perceptron import Perceptron, Pocket
+    from cutline.lectures import lecture
     from cutline.main_job import fit
     from cutline.rule.file import load
     from cutline.rule.guarantee import Guarantee
@@ -36,6 +37,7 @@ __all__ = [
     "bounds",
     "certify",
     "fit",
+    "lecture",
     "load",
     "plan",
     "threshold",
@@ -54,6 +56,7 @@ _HOMES = {
     "Rule": "rule.model",
     "certify": "certifying.fresh",
     "fit": "main_job",
+    "lecture": "lectures",
     "load": "rule.file",
     "plan": "certifying.plan",
     "threshold": "certifying.threshold",

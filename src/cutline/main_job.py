@@ -10,7 +10,7 @@ from cutline.fitting.options import FitOptions
 from cutline.output import check_outputs, replacing
 from cutline.rule.file import to_json
 from cutline.rule.model import Rule
-from cutline.tables.file_format import FileFormat
+from cutline.tables.options import ReadOptions
 
 PathLike = str | os.PathLike[str]
 
@@ -28,8 +28,8 @@ def fit(
     `table` is a path or a pandas, Polars or Arrow frame. Every flag of `cutline fit` is a keyword
     here, with `_` for `-`. The rule is saved at `output`, and a page about it at `report`.
     """
-    form = FileFormat(
-        **{f.name: options.pop(f.name) for f in fields(FileFormat) if f.name in options}
+    form = ReadOptions(
+        **{f.name: options.pop(f.name) for f in fields(ReadOptions) if f.name in options}
     )
     settings = FitOptions(**options)
     check_outputs([output, report], [table, settings.test])

@@ -3,10 +3,10 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -38,11 +38,16 @@ def map_in_threads(task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     if len(items) < 2 or nested or (threads := thread_count()) == 1:
         yield from map(task, items)
         return
-    pending: deque[Future[R]] = deque()
+    yield from map_in_order(partial(_pool(threads).submit, task), items, ahead=2 * threads)
+
+
+def map_in_order(submit: Callable[[T], Any], items: Iterable[T], ahead: int) -> Iterator[Any]:
+    """Yield the results of the futures that `submit` gives, keeping only a few `ahead`."""
+    pending: deque[Any] = deque()
     try:
         for item in items:
-            pending.append(_pool(threads).submit(task, item))
-            if len(pending) > 2 * threads:
+            pending.append(submit(item))
+            if len(pending) > ahead:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -21,8 +21,8 @@ from cutline.rule.target import Target
 from cutline.rule.training import Fingerprint
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column
-from cutline.tables.file_format import FileFormat
 from cutline.tables.opening import open_source
+from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
 from cutline.tables.table import Table
 
@@ -35,7 +35,7 @@ def certify(
     tries: int = 1,
     group: str | None = None,
     keep_copies: bool = False,
-    **file_format: Any,
+    **reading: Any,
 ) -> Guarantee:
     """A new guarantee for `rule` from fresh labelled rows. The rule is unchanged.
 
@@ -47,7 +47,7 @@ def certify(
     )
     training, tries = rule.training, whole(tries, "--tries", 1)
     split = Split(1.0, training.seed, group or training.group)
-    fresh = read_fresh(table, FileFormat(**file_format), rule.columns, rule.target, split.group)
+    fresh = read_fresh(table, ReadOptions(**reading), rule.columns, rule.target, split.group)
     trained, keep_copies = (
         (training.fingerprint, training.rows.train),
         keep_copies or training.keep_copies,
@@ -65,7 +65,7 @@ def compared_columns(columns: Sequence[Column], target: Target) -> tuple[str, ..
 
 
 def read_fresh(
-    data: Any, form: FileFormat, columns: Sequence[Column], target: Target, group: str | None
+    data: Any, form: ReadOptions, columns: Sequence[Column], target: Target, group: str | None
 ) -> Table:
     """Unused inputs are read too: they are needed to recognise training rows."""
     known = [target.column, *(column for column in columns if column.kind != "ignored")]

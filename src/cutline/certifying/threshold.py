@@ -15,8 +15,8 @@ from cutline.rule.model import Formula, Goal, Weighted
 from cutline.rule.target import Target
 from cutline.rule.words.screen import guarantee_text
 from cutline.tables.columns import Column, find_columns
-from cutline.tables.file_format import FileFormat
 from cutline.tables.opening import open_source
+from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
 from cutline.tables.table import Table
 from cutline.terms.kinds import Factor, Product
@@ -48,7 +48,7 @@ def threshold(
     tries: int = 1,
     seed: int = 0,
     keep_copies: bool = False,
-    **file_format: Any,
+    **reading: Any,
 ) -> Cutoff:
     """The lowest cut-off that accepts at most `max_false_accept` of the other class.
 
@@ -57,7 +57,7 @@ def threshold(
     goal = Goal(max_false_accept=parse_rate(max_false_accept, "--max-false-accept"))
     level, tries = parse_rate(confidence, "--confidence"), whole(tries, "--tries", 1)
     form, asked = (
-        FileFormat(**file_format),
+        ReadOptions(**reading),
         [str(name) for name in (score, target, group) if name is not None],
     )
     source = open_source(table, form, asked)

@@ -21,6 +21,7 @@ _COMMANDS = {
     "certify": "Get a new guarantee for a rule from fresh labelled rows.",
     "threshold": "Find a guaranteed cut-off for any model's scores.",
     "plan": "Work out how many test rows a claim needs.",
+    "lecture": "Run one of the course's experiments.",
 }
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import msgspec
 from cyclopts import Parameter
 
-from cutline.tables.file_format import FileFormat
+from cutline.tables.options import ReadOptions
 
 Data = Annotated[
     str,
@@ -19,10 +19,10 @@ Data = Annotated[
 RuleFile = Annotated[Path, Parameter(help="A file that `cutline fit -o` saved.")]
 Json = Annotated[bool, Parameter(help="Print one JSON object in place of the screen.")]
 Reading = Annotated[
-    FileFormat, Parameter(name="*", group="Reading files", negative_bool="no-", negative=None)
+    ReadOptions, Parameter(name="*", group="Reading files", negative_bool="no-", negative=None)
 ]
 
-AS_DETECTED = FileFormat()
+AS_DETECTED = ReadOptions()
 
 
 def print_json(result: object) -> None:

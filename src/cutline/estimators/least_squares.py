@@ -8,10 +8,12 @@ from sklearn.base import RegressorMixin
 
 from cutline import limits
 from cutline.arguments import whole
+from cutline.blocks.cluster import is_dask
 from cutline.errors import CutlineError
 from cutline.estimators import inputs
+from cutline.estimators.dask_arrays import chunk_blocks, class_blocks
 from cutline.estimators.linear import Linear, LinearClassifier
-from cutline.solvers.least_squares import LeastSquaresFit, continued
+from cutline.solvers.least_squares import LeastSquaresFit, continued, least_squares
 from cutline.solvers.matrices import polynomial
 from cutline.solvers.rows import Rows
 from cutline.solvers.wide_least_squares import least_squares_of
@@ -48,28 +50,23 @@ class LeastSquares(RegressorMixin, Linear):
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        rows, alpha = (
-            self._rows(X, y, sample_weight, reset=True),
-            inputs.check_number("alpha", self.alpha),
-        )
+        alpha = inputs.check_number("alpha", self.alpha)
+        if is_dask(X):
+            blocks = chunk_blocks(self, X, y, sample_weight)
+            return self._store(least_squares(blocks, alpha, self.fit_intercept), np.ndim(y))
+        rows = self._rows(X, y, sample_weight, reset=True)
         return self._store(least_squares_of(rows, alpha, self.fit_intercept), rows.y.ndim)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add rows to those seen so far. The result is that of one `fit` on them all."""
-        is_first = not self.__sklearn_is_fitted__()
-        rows, alpha = (
-            self._rows(X, y, sample_weight, is_first),
-            inputs.check_number("alpha", self.alpha),
-        )
+        is_first, alpha = not self.__sklearn_is_fitted__(), inputs.check_number("alpha", self.alpha)
+        rows = self._rows(X, y, sample_weight, reset=is_first)
         limits.TERMS.check(rows.dense, "X")
         if not is_first and self._gram is None:
-            raise CutlineError(
-                "A fit on input this wide cannot be continued. Use partial_fit throughout."
-            )
+            raise CutlineError("A fit this wide cannot be continued. Use partial_fit throughout.")
         earlier = None if is_first or self._gram is None else self._gram()
-        return self._store(
-            continued(earlier, rows.blocks(), rows.dense, alpha, self.fit_intercept), rows.y.ndim
-        )
+        fit = continued(earlier, rows.blocks(), rows.dense, alpha, self.fit_intercept)
+        return self._store(fit, rows.y.ndim)
 
     def predict(self, X: Any) -> np.ndarray:
         is_flat = self.__sklearn_is_fitted__() and self.coef_.ndim == 1
@@ -108,12 +105,13 @@ class LeastSquaresClassifier(LinearClassifier):
         self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        rows, alpha = (
-            self._costed_rows(X, y, sample_weight),
-            inputs.check_number("alpha", self.alpha),
-        )
-        rows = replace(rows, X=polynomial(rows.X, whole(self.degree, "degree", 1)))
-        fit = least_squares_of(rows, alpha, self.fit_intercept, len(self.classes_))
+        alpha = inputs.check_number("alpha", self.alpha)
+        if is_dask(X):
+            fit = least_squares(class_blocks(self, X, y, sample_weight), alpha, self.fit_intercept)
+        else:
+            rows = self._costed_rows(X, y, sample_weight)
+            rows = replace(rows, X=polynomial(rows.X, whole(self.degree, "degree", 1)))
+            fit = least_squares_of(rows, alpha, self.fit_intercept, len(self.classes_))
         self._store(fit.w)
         self.rank_ = fit.rank
         return self

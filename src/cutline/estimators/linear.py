@@ -1,14 +1,17 @@
 """What the estimators share: storing weights, scoring and predicting."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from cutline.blocks.cluster import is_dask
 from cutline.errors import CutlineError
 from cutline.estimators import inputs
+from cutline.estimators.dask_arrays import lazily
 from cutline.solvers.matrices import polynomial
 from cutline.solvers.rows import Rows
 from cutline.solvers.scoring import chosen_class, score_blocks
@@ -29,6 +32,8 @@ class Linear(BaseEstimator):
     def _scored(self, X: Any, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         if "coef_" not in self.__dict__:
             check_is_fitted(self)
+        if is_dask(X):
+            return lazily(partial(self._scored, finish=finish), X)
         X = polynomial(inputs.matrix(self, X, reset=False), self.__dict__.get("degree", 1))
         if self.coef_.shape[-1] != X.shape[1]:
             raise CutlineError("degree has changed since the estimator was fitted. Fit it again.")

@@ -26,7 +26,7 @@ from cutline.rule.model import Formula, Goal, Rule
 from cutline.rule.training import RowCounts, Training
 from cutline.solvers.rows import Costs
 from cutline.tables.chunk import Chunk
-from cutline.tables.file_format import FileFormat
+from cutline.tables.options import ReadOptions
 from cutline.version import __version__
 
 
@@ -40,7 +40,7 @@ class Fitted:
 
 
 @serial_blas()
-def fit_rule(data: Any, target: str, options: FitOptions, form: FileFormat) -> Fitted:
+def fit_rule(data: Any, target: str, options: FitOptions, form: ReadOptions) -> Fitted:
     seed, tries = whole(options.seed, "--seed", 0), whole(options.tries, "--tries", 1)
     confidence, share = parse_rate(options.confidence, "--confidence"), options.holdout_share
     table, roles = read_training_table(data, target, options, form)

@@ -14,9 +14,9 @@ from cutline.progress import notes
 from cutline.rule.target import Target
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column, find_columns
-from cutline.tables.file_format import FileFormat
 from cutline.tables.hashing import cell_keys
 from cutline.tables.opening import open_source
+from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
 from cutline.tables.table import Table
 
@@ -42,7 +42,7 @@ class Roles:
 
 
 def read_training_table(
-    data: Any, target: str, options: FitOptions, form: FileFormat
+    data: Any, target: str, options: FitOptions, form: ReadOptions
 ) -> tuple[Table, Roles]:
     single = [str(name) for name in (target, options.group, options.weight) if name is not None]
     source = open_source(data, form, single)

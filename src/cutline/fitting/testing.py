@@ -16,8 +16,8 @@ from cutline.fitting.encoding import TrainingRows
 from cutline.fitting.options import FitOptions
 from cutline.rule.guarantee import Basis, Guarantee
 from cutline.tables.chunk import Chunk
-from cutline.tables.file_format import FileFormat
 from cutline.tables.hashing import cell_keys
+from cutline.tables.options import ReadOptions
 from cutline.tables.table import Table
 from cutline.terms.learning import term_count
 
@@ -31,7 +31,7 @@ class TestRows:
     basis: Basis
 
 
-def find_test_rows(rows: TrainingRows, options: FitOptions, form: FileFormat) -> TestRows:
+def find_test_rows(rows: TrainingRows, options: FitOptions, form: ReadOptions) -> TestRows:
     survey, roles = rows.survey, rows.roles
     if options.test is None:
         if survey.split.share:

@@ -16,7 +16,7 @@ from cutline.report import plots
 from cutline.report.style import as_svg, styled
 from cutline.rule.words import card, claims
 from cutline.rule.words.figures import exact, figure, signed
-from cutline.tables.file_format import FileFormat
+from cutline.tables.options import ReadOptions
 
 _METHODS = {
     "clopper-pearson": "the exact binomial (Clopper-Pearson) bound",
@@ -71,7 +71,7 @@ def _inline(drawn: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(as_svg(drawn)).decode()
 
 
-def command_line(data: Any, target: str, options: FitOptions, form: FileFormat) -> str:
+def command_line(data: Any, target: str, options: FitOptions, form: ReadOptions) -> str:
     """The command that makes the same rule. Files go by name, as a page gets passed around."""
     words = ["cutline", "fit", _file_name(data), "--target", str(target)]
     for settings in (options, form):

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from cutline.certifying.tally import Tally
-from cutline.report.style import BLUE, GREY, RED
+from cutline.report.colours import BLUE, GREY, RED
 from cutline.rule.model import Formula, Rule, Weighted
 from cutline.rule.words.card import conditions, kinds_of, term_name
 from cutline.rule.words.figures import visible

@@ -9,7 +9,7 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-BLUE, RED, GREEN, GREY, GOLD = "#1f66b0", "#d1492e", "#2a8a5c", "#6b7280", "#d99a14"
+from cutline.report.colours import BLUE, GOLD, GREEN, GREY, RED
 
 _STYLE: Any = {
     "axes.prop_cycle": matplotlib.cycler(color=[BLUE, RED, GREEN, GOLD, GREY]),

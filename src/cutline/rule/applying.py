@@ -15,8 +15,8 @@ from cutline.progress import notes
 from cutline.rule.model import Formula, Rule
 from cutline.tables.cells.text import category_key
 from cutline.tables.chunk import Chunk
-from cutline.tables.file_format import FileFormat
 from cutline.tables.opening import open_source
+from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
 from cutline.tables.table import Piece, Reader
 from cutline.terms.kinds import Categories, IsMissing, Ranges
@@ -34,7 +34,7 @@ class Scored:
 
 
 def score_table(
-    rule: Rule, data: Any, form: FileFormat, reasons: int = 0, keep: Collection[str] = ()
+    rule: Rule, data: Any, form: ReadOptions, reasons: int = 0, keep: Collection[str] = ()
 ) -> Iterator[Scored]:
     """Results in row order. Fallbacks are reported once all have been read."""
     if reasons and len(rule.target.labels) != 2:
@@ -54,18 +54,16 @@ def score_table(
     _report(fallbacks)
 
 
-def all_scores(rule: Rule, data: Any, file_format: Mapping[str, Any]) -> np.ndarray:
-    return np.hstack(
-        [scored.scores for scored in score_table(rule, data, FileFormat(**file_format))]
-    )
+def all_scores(rule: Rule, data: Any, reading: Mapping[str, Any]) -> np.ndarray:
+    return np.hstack([scored.scores for scored in score_table(rule, data, ReadOptions(**reading))])
 
 
-def all_reasons(rule: Rule, data: Any, k: int, file_format: Mapping[str, Any]) -> list[list[str]]:
+def all_reasons(rule: Rule, data: Any, k: int, reading: Mapping[str, Any]) -> list[list[str]]:
     if k < 1:
         raise CutlineError(f"Ask for at least one reason, not {k}.")
     return [
         [reason for reason in row if reason is not None]
-        for scored in score_table(rule, data, FileFormat(**file_format), reasons=k)
+        for scored in score_table(rule, data, ReadOptions(**reading), reasons=k)
         for row in pl.DataFrame(scored.reasons).iter_rows()
     ]
 

@@ -124,27 +124,27 @@ class Rule(Stored, frozen=True, kw_only=True):
         """With two classes, the rule accepts when `score` is strictly above this."""
         return self.formula.threshold
 
-    def score(self, table: Any, **file_format: Any) -> np.ndarray:
+    def score(self, table: Any, **reading: Any) -> np.ndarray:
         """Each row's score, or with three or more classes one column per class."""
         from cutline.rule.applying import all_scores
 
-        scores = all_scores(self, table, file_format)
+        scores = all_scores(self, table, reading)
         return scores[0] if len(scores) == 1 else scores.T
 
-    def predict(self, table: Any, **file_format: Any) -> np.ndarray:
+    def predict(self, table: Any, **reading: Any) -> np.ndarray:
         """Each row's label, as the training table gave it, or in regression its value."""
         from cutline.rule.applying import all_scores
 
-        scores = all_scores(self, table, file_format)
+        scores = all_scores(self, table, reading)
         if not self.target.labels:
             return scores[0]
         return np.array([label.value for label in self.target.labels])[self.formula.classes(scores)]
 
-    def reasons(self, table: Any, k: int = 3, **file_format: Any) -> list[list[str]]:
+    def reasons(self, table: Any, k: int = 3, **reading: Any) -> list[list[str]]:
         """For each row, up to k columns that lost it the most, in words, the worst first."""
         from cutline.rule.applying import all_reasons
 
-        return all_reasons(self, table, k, file_format)
+        return all_reasons(self, table, k, reading)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rule as JSON. An existing file is replaced only once all is written."""

@@ -18,6 +18,8 @@ from cutline.solvers.rows import Costs, Rows, Scaling
 from cutline.solvers.validation import Choice, clear_winner, cross_validate, mean_losses
 
 _STANDARD_ERRORS = 1.5
+SS = 1
+TB = 0
 _SIGMOID_PASSES = 10
 _AMPLE_ROWS_PER_WEIGHT = 200
 _WIDEST_FOR_SIGMOID = 200
@@ -58,7 +60,9 @@ def choose_classifier(
 
     validated = cross_validate(rows, folds, scores)
     losses, smooth = costs.losses(rows, validated), costs.log_losses(rows, validated[: len(convex)])
-    best = clear_winner(losses, _STANDARD_ERRORS)
+    best = clear_winner(losses, _STANDARD_ERRORS) or clear_winner(smooth, SS)
+    if TB and not clear_winner(losses, _STANDARD_ERRORS):
+        best = best if losses[best].sum() <= losses[0].sum() else 0
     winner = candidates[best]
     path = [c for c in candidates[: best + 1] if c == candidates[0] or c.family == winner.family]
     w = starts[winner] if winner in starts else _fit_each(rows, unit_costs, path, starts)[winner]

@@ -1,6 +1,5 @@
 """Inputs that are not one float array, from which float arrays are cut a block at a time."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -10,6 +9,7 @@ import numpy as np
 
 from cutline import limits
 from cutline.kernels.scores import expand
+from cutline.terms.learning import polynomial_size
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def polynomial(X: Any, degree: int) -> Any:
     if degree == 1:
         return X
     rows, columns = X.shape
-    terms = math.comb(columns + degree, degree) - 1
+    terms = polynomial_size(columns, degree)
     limits.TERMS.check(terms, f"Degree {degree} on {columns} columns")
     return Matrix((rows, terms), partial(_expanded, X, degree, terms))
 

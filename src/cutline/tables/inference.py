@@ -9,7 +9,7 @@ import polars as pl
 from cutline.tables.cells.readings import DATE_STYLES, NUMBER_STYLES
 from cutline.tables.columns import Column, Kind
 from cutline.tables.evidence import Evidence
-from cutline.tables.file_format import FileFormat
+from cutline.tables.options import ReadOptions
 
 _STYLES = {"number": NUMBER_STYLES, "date": DATE_STYLES}
 _SETTLE = {
@@ -56,7 +56,7 @@ def proven_styles(columns: Iterable[Evidence]) -> set[str]:
 class Conventions:
     """What the user, and the rest of the file, say about how numbers and dates are written."""
 
-    form: FileFormat
+    form: ReadOptions
     proven: set[str]
     separator: str | None
 

@@ -10,22 +10,34 @@ from typing import Any
 
 import polars as pl
 
+from cutline.blocks.cluster import connect, is_dask
 from cutline.errors import CutlineError, listing
 from cutline.tables.cells.text import fold
-from cutline.tables.file_format import FileFormat
+from cutline.tables.formats.dask_frames import open_dask_frame
 from cutline.tables.formats.delimited import open_text
 from cutline.tables.formats.frames import open_frame
-from cutline.tables.formats.parquet import open_parquet
+from cutline.tables.formats.parquet import open_lazy_frame, open_parquet
+from cutline.tables.options import ReadOptions
 from cutline.tables.source import Part, Source
 
 _TABLE_SUFFIXES = {".csv", ".tsv", ".gz", ".parquet", ".pq", ".xlsx"}
 
 
-def open_source(data: Any, form: FileFormat, wanted: Collection[str]) -> Source:
+def open_source(data: Any, form: ReadOptions, wanted: Collection[str]) -> Source:
     """`wanted` holds the names of columns that the caller will ask for."""
-    if not isinstance(data, str | os.PathLike):
+    cluster = None if form.scheduler is None else connect(form.scheduler)
+    if isinstance(data, pl.LazyFrame):
+        return open_lazy_frame(data, cluster)
+    if isinstance(data, str | os.PathLike):
+        source = _open_files(os.fspath(data), form, wanted)
+    elif is_dask(data) and hasattr(data, "columns"):
+        source = open_dask_frame(data)
+    else:
         return open_frame(data)
-    name = os.fspath(data)
+    return replace(source, runner=cluster or source.runner)
+
+
+def _open_files(name: str, form: ReadOptions, wanted: Collection[str]) -> Source:
     try:
         if name == "-":
             return _open_file("standard input", sys.stdin.buffer.read(), form, wanted)
@@ -60,7 +72,7 @@ def _content(path: Path) -> Path | bytes:
 
 
 def _open_file(
-    name: str, content: Path | bytes, form: FileFormat, wanted: Collection[str]
+    name: str, content: Path | bytes, form: ReadOptions, wanted: Collection[str]
 ) -> Source:
     if isinstance(content, Path):
         with content.open("rb") as file:

@@ -12,8 +12,8 @@ from cutline.progress import stage
 from cutline.tables.cells.readings import readings
 from cutline.tables.columns import Column, find_columns
 from cutline.tables.evidence import Evidence, examine
-from cutline.tables.file_format import FileFormat
 from cutline.tables.inference import Conventions, Doubt, infer_column, proven_styles
+from cutline.tables.options import ReadOptions
 from cutline.tables.source import Part, Source
 from cutline.tables.table import Piece, Reader, Table, cell_error
 
@@ -32,7 +32,7 @@ class _Inspection:
 
 def read_table(
     source: Source,
-    form: FileFormat,
+    form: ReadOptions,
     *,
     known: Sequence[Column] = (),
     infer: Sequence[str] = (),

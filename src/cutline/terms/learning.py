@@ -29,9 +29,13 @@ _MOST_CATEGORIES = 200
 _MOST_CATEGORIES_TO_GROUP = 1000
 
 
+def polynomial_size(columns: int, degree: int) -> int:
+    return math.comb(columns + degree, degree) - 1
+
+
 def term_count(features: str, columns: int) -> int:
     """How many terms numeric columns expand to, before any is dropped."""
-    return 2 if features == "digits" else math.comb(columns + DEGREES[features], columns) - 1
+    return 2 if features == "digits" else polynomial_size(columns, DEGREES[features])
 
 
 def learn_terms(sample: Chunk, inputs: Sequence[str], features: str) -> list[Term]:

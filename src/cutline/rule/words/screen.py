@@ -28,7 +28,7 @@ def screen(rule: Rule, whole: bool) -> str:
 def guarantee_text(guarantee: Guarantee, target: Target, goal: Goal, whole: bool = True) -> str:
     table = mistakes_table(guarantee, target, goal)
     shown = table and (whole or len(target.labels) <= _LABELS_ON_SCREEN)
-    lines = [*_aligned(table, 1), ""] if shown else []
+    lines = [*aligned(table, 1), ""] if shown else []
     for sentence in sentences(guarantee, target, goal):
         lines += textwrap.wrap(visible(sentence), _WIDTH, subsequent_indent="  ")
     return "\n".join(map(visible, lines))
@@ -41,7 +41,7 @@ def _heading(rule: Rule) -> str:
     return f"{card.heading(rule):<{_WIDTH - len(counts) - 13}}   {counts}"
 
 
-def _aligned(table: Sequence[Sequence[str]], text_columns: int) -> list[str]:
+def aligned(table: Sequence[Sequence[str]], text_columns: int) -> list[str]:
     """Text to the left and figures to the right. A very long cell overflows by itself."""
     widths = [
         max((len(c) for c in cells if len(c) <= 60), default=0)
@@ -73,7 +73,7 @@ def _every_line(rule: Rule) -> list[str]:
             table.append(
                 ["" if at else entry.name, line.condition, *card.weights_text(line.weights, 17)]
             )
-    lines = _aligned(table, 2)
+    lines = aligned(table, 2)
     for remark in card.remarks(rule):
         lines += textwrap.wrap(
             visible(remark), _WIDTH, initial_indent="  ", subsequent_indent="    "
@@ -90,12 +90,12 @@ def _main_lines(rule: Rule) -> list[str]:
             [name, line.condition, *card.weights_text(line.weights, 3)] for name, line in lines[:5]
         ]
         hidden, unit = len(lines) - 5, "lines"
-        shown = _aligned(table, 2)
+        shown = aligned(table, 2)
     else:
         table = [[name, weight] for name, _, weight in _start(rule, 4)]
         table += [[entry.name, _on_one_line(entry)] for entry in entries[:_TERMS_ON_SCREEN]]
         hidden, unit = len(entries) - _TERMS_ON_SCREEN, "terms"
-        shown = _aligned(table, 2)
+        shown = aligned(table, 2)
     rest = [f"{hidden:,} more {unit} (see `cutline show`)"] if hidden > 0 else []
     if unused := card.unused_columns(rule):
         rest.append(f"{len(unused):,} unused")

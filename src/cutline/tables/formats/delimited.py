@@ -17,10 +17,10 @@ import polars as pl
 from cutline import limits
 from cutline.errors import CutlineError
 from cutline.tables.cells.text import MISSING, fold
-from cutline.tables.file_format import FileFormat
 from cutline.tables.formats.dialect import find_separator, to_utf8
-from cutline.tables.formats.header import ROWS_EXAMINED, find_layout
+from cutline.tables.formats.header import ROWS_EXAMINED, find_layout, refuse_totals
 from cutline.tables.formats.records import BadRecord, data_records, parse, records
+from cutline.tables.options import ReadOptions
 from cutline.tables.source import Source
 
 _PART_BYTES = 16 * 2**20
@@ -84,11 +84,13 @@ class TextPart:
 
     def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
         try:
-            return parse(self._text(), self.separator, self.names, numbers)[list(names)]
+            cells = parse(self._text(), self.separator, self.names, numbers)
         except BadRecord as bad:
             raise CutlineError(
                 f"{self._place(bad.line)} {bad.fault}. Mend that line, or give --separator."
             ) from None
+        refuse_totals(cells, self.locate)
+        return cells[list(names)] if names else cells
 
     def locate(self, row: int) -> str:
         rows = data_records(self._text().decode(), self.separator, len(self.names))
@@ -112,7 +114,7 @@ class TextPart:
 
 
 def open_text(
-    name: str, content: Path | bytes, form: FileFormat, wanted: Collection[str]
+    name: str, content: Path | bytes, form: ReadOptions, wanted: Collection[str]
 ) -> Source:
     file = TextFile(name, content, form.encoding)
     wide = file.starts_with(codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) or bool(

@@ -2,21 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+
+import polars as pl
 
 from cutline import limits
 from cutline.errors import CutlineError
 from cutline.tables.cells.numbers import CURRENCY
 from cutline.tables.cells.text import MISSING_AMONG_NUMBERS, fold
 from cutline.tables.columns import distinct_names
-from cutline.tables.file_format import FileFormat
+from cutline.tables.options import ReadOptions
 
 ROWS_EXAMINED = 100
 
 _FIGURES = re.compile(
     r"(?=.*\d)(?:[\W\d_]|\d[et]|" + CURRENCY.replace(r"\p{Sc}", r"\W") + ")+", re.DOTALL
 )
+
+_TOTALS = ("total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal")
 
 Row = Sequence[str]
 
@@ -28,7 +32,7 @@ class Layout:
 
 
 def find_layout(
-    rows: Sequence[Row], form: FileFormat, wanted: Collection[str], place: str
+    rows: Sequence[Row], form: ReadOptions, wanted: Collection[str], place: str
 ) -> Layout:
     """`wanted` holds names that the caller will ask for: the surest sign of a header."""
     filled = [at for at in range(form.skip_rows or 0, len(rows)) if _filled(rows[at])]
@@ -79,3 +83,12 @@ def _is_header(table: list[list[str]], named: set[str]) -> bool:
 def _stands_out(top: Row, below: list[list[str]]) -> bool:
     """Tells the header 0, 1, 2 of an unnamed frame from a row of data that counts up."""
     return any(all(row[at] != cell for row in below) for at, cell in enumerate(top))
+
+
+def refuse_totals(cells: pl.DataFrame, locate: Callable[[int], str]) -> None:
+    """A last row of totals would pass for one enormous case."""
+    for column in cells[:, :2] if cells.height > 1 else ():
+        last = column[-1]
+        is_total = isinstance(last, str) and fold(last).rstrip(":") in _TOTALS
+        if is_total and (column == last).sum() == 1:
+            raise CutlineError(f"{locate(cells.height - 1)} looks like a row of totals. Delete it.")

@@ -1,13 +1,18 @@
-"""Parquet files, read a run of rows at a time."""
+"""Parquet files and Polars lazy frames, read a run of rows at a time."""
 
+import re
+import shutil
+import tempfile
+import weakref
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
 from cutline import limits
+from cutline.blocks import Runner
 from cutline.errors import CutlineError
 from cutline.tables.columns import distinct_names
 from cutline.tables.formats.frames import is_text
@@ -17,17 +22,16 @@ _PART_CELLS = 6 * 2**20
 
 
 @contextmanager
-def _scanning(content: Path | bytes, name: str) -> Iterator[pl.LazyFrame]:
+def _reading(name: str) -> Iterator[None]:
     try:
-        yield pl.scan_parquet(content, glob=False, hive_partitioning=False)
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = str(error).splitlines()[0]
-        raise CutlineError(f"Cannot read the Parquet file {name}: {cause}.") from error
+        raise CutlineError(f"Cannot read {name}: {str(error).splitlines()[0]}.") from error
 
 
 @dataclass(frozen=True)
-class ParquetPart:
-    content: Path | bytes
+class ScannedPart:
+    scan: pl.LazyFrame
     name: str
     positions: dict[str, int]
     start: int
@@ -35,15 +39,36 @@ class ParquetPart:
 
     def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
         columns = [pl.nth(self.positions[name]).alias(name) for name in names]
-        with _scanning(self.content, self.name) as scan:
-            return scan.slice(self.start, self.rows).select(columns).collect()
+        with _reading(self.name):
+            return self.scan.slice(self.start, self.rows).select(columns).collect()
 
     def locate(self, row: int) -> str:
         return f"{self.name}, row {self.start + row + 1}"
 
 
 def open_parquet(name: str, content: Path | bytes) -> Source:
-    with _scanning(content, name) as scan:
+    return _open_scan(name, pl.scan_parquet(content, glob=False, hive_partitioning=False))
+
+
+def open_lazy_frame(frame: pl.LazyFrame, cluster: Runner | None) -> Source:
+    """A query that does more than scan is run once, into a temporary file.
+
+    Its rows could otherwise come in another order on each pass, and so change sides.
+    """
+    with _reading("the lazy frame"):
+        plan = frame.explain()
+        if plan.startswith("Parquet SCAN") and not re.search("SELECTION|SLICE", plan):
+            return replace(_open_scan("the table", frame), runner=cluster or Runner())
+        folder, runner = Path(tempfile.mkdtemp(prefix="cutline-")), Runner()
+        weakref.finalize(runner, shutil.rmtree, folder, ignore_errors=True)
+        frame.sink_parquet(
+            folder / "rows", compression="lz4", statistics=False, row_group_size=2**16
+        )
+    return replace(open_parquet("the table", folder / "rows"), runner=runner)
+
+
+def _open_scan(name: str, scan: pl.LazyFrame) -> Source:
+    with _reading(name):
         schema, rows = scan.collect_schema(), scan.select(pl.len()).collect().item()
     limits.COLUMNS.check(len(schema), name)
     names = distinct_names(schema)
@@ -51,7 +76,7 @@ def open_parquet(name: str, content: Path | bytes) -> Source:
     # A power of two lines up with the row groups of most writers.
     size = 1 << (_PART_CELLS // max(len(names), 16)).bit_length() - 1
     parts: list[Part] = [
-        ParquetPart(content, name, positions, start, min(size, rows - start))
+        ScannedPart(scan, name, positions, start, min(size, rows - start))
         for start in range(0, rows, size)
     ]
     text = frozenset(n for n, dtype in zip(names, schema.dtypes(), strict=True) if is_text(dtype))

@@ -12,14 +12,14 @@ from cutline import limits
 from cutline.errors import CutlineError, listing
 from cutline.progress import notes
 from cutline.tables.cells.text import fold
-from cutline.tables.file_format import FileFormat
 from cutline.tables.formats.frames import frame_source
-from cutline.tables.formats.header import ROWS_EXAMINED, find_layout
+from cutline.tables.formats.header import ROWS_EXAMINED, find_layout, refuse_totals
+from cutline.tables.options import ReadOptions
 from cutline.tables.source import Source
 
 
 def open_workbook(
-    name: str, content: Path | bytes, form: FileFormat, wanted: Collection[str]
+    name: str, content: Path | bytes, form: ReadOptions, wanted: Collection[str]
 ) -> Source:
     try:
         with zipfile.ZipFile(content if isinstance(content, Path) else io.BytesIO(content)) as file:
@@ -61,7 +61,7 @@ def _choose_sheet(
 
 
 def _read_sheet(
-    book: fastexcel.ExcelReader, sheet: str, form: FileFormat, wanted: Collection[str], place: str
+    book: fastexcel.ExcelReader, sheet: str, form: ReadOptions, wanted: Collection[str], place: str
 ) -> Source:
     head = _first_rows(book, sheet, (form.skip_rows or 0) + ROWS_EXAMINED)
     layout = find_layout(head, form, wanted, place)
@@ -81,7 +81,9 @@ def _read_sheet(
     cells.columns = layout.names
     filled = cells.select(pl.any_horizontal(map(_is_filled, cells))).to_series()
     row_numbers = (filled.arg_true() + layout.first_data_row + 1).to_list()
-    return frame_source(cells.filter(filled), place, row_numbers)
+    source = frame_source(cells.filter(filled), place, row_numbers)
+    refuse_totals(cells.filter(filled), source.parts[0].locate)
+    return source
 
 
 def _with_exact_numbers(cells: pl.Series, numbers: pl.Series) -> pl.Series:

@@ -1,4 +1,4 @@
-"""What a user may say about how a file was saved."""
+"""What a user may say about how a table is to be read."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ from cutline.errors import CutlineError
 
 
 @dataclass(frozen=True, kw_only=True)
-class FileFormat:
+class ReadOptions:
     """Overrides for how a file is read. Whatever is left out is worked out from the file.
 
     Parameters
@@ -25,6 +25,8 @@ class FileFormat:
         How to read 01/02/2024: `dmy` or `mdy`.
     sheet
         A workbook's sheet, by name or by number from 1.
+    scheduler
+        The address of a Dask scheduler, whose workers then read the files.
     """
 
     encoding: str | None = None
@@ -34,6 +36,7 @@ class FileFormat:
     decimal: str | None = None
     date_order: str | None = None
     sheet: str | None = None
+    scheduler: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

@@ -1,0 +1,91 @@
+"""Dask arrays as blocks of rows for least squares."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from cutline import limits
+from cutline.arguments import whole
+from cutline.blocks import Blocks
+from cutline.blocks.cluster import computed, default_runner
+from cutline.errors import CutlineError
+from cutline.estimators import inputs
+from cutline.solvers.matrices import polynomial
+from cutline.solvers.rows import Rows, as_signs
+
+
+def _whole_rows(X: Any) -> Any:
+    if X.ndim != 2:
+        raise CutlineError(f"X must have two dimensions, not {X.ndim}.")
+    return (X.compute_chunk_sizes() if np.isnan(X.shape).any() else X).rechunk({1: -1})
+
+
+def chunk_blocks(estimator: Any, X: Any, y: Any, weights: Any) -> Blocks[Rows]:
+    """A block per chunk of rows, with the estimator's polynomial terms."""
+    import dask.array
+
+    X, degree = _whole_rows(X), whole(estimator.degree, "degree", 1)
+    terms = polynomial(inputs.matrix(estimator, np.zeros((1, X.shape[1])), reset=True), degree)
+    limits.GRAM_COLUMNS.check(terms.shape[1], "X")
+
+    def aligned(given: Any) -> list[Any]:
+        array = dask.array.asarray(given)
+        array = array.compute_chunk_sizes() if np.isnan(array.shape).any() else array
+        if array.shape[:1] != X.shape[:1]:
+            raise CutlineError(
+                f"X has {len(X)} rows, but y or sample_weight has the shape {array.shape}."
+            )
+        return list(array.rechunk((X.chunks[0], *array.shape[1:])).to_delayed().ravel())
+
+    chunks = zip(
+        aligned(X),
+        aligned(y),
+        [None] * X.numblocks[0] if weights is None else aligned(weights),
+        strict=True,
+    )
+    parts = [part for part, rows in zip(chunks, X.chunks[0], strict=True) if rows]
+    return Blocks(parts, partial(_read, degree=degree), default_runner())
+
+
+def _read(part: tuple[Any, ...], degree: int) -> Rows:
+    X, y, weights = computed(*part)
+    if weights is not None and np.any(weights):
+        weights = inputs.row_weights(weights, len(X))
+    return Rows(polynomial(np.asarray(X, dtype=np.float64), degree)[:], np.asarray(y), weights)
+
+
+def class_blocks(estimator: Any, X: Any, y: Any, weights: Any) -> Blocks[Rows]:
+    """The same with targets of -1 and +1, weighted by costs. Sets `classes_`."""
+    blocks = chunk_blocks(estimator, X, y, weights)
+    totals = blocks.total(_weight_by_label, add=_merged)
+    labels = np.array(list(totals))
+    estimator.classes_, codes = inputs.classes_and_codes(labels, len(labels), estimator)
+    costs = inputs.class_costs(
+        estimator.class_weight, estimator.classes_, codes, np.array(list(totals.values()))
+    )
+    return blocks.map(partial(_as_targets, classes=estimator.classes_, costs=costs))
+
+
+def _weight_by_label(rows: Rows) -> dict[Any, float]:
+    labels, index = np.unique(rows.y, return_inverse=True)
+    return dict(zip(labels, np.bincount(index, rows.mass), strict=True))
+
+
+def _merged(first: dict[Any, float], second: dict[Any, float]) -> dict[Any, float]:
+    return {label: first.get(label, 0) + second.get(label, 0) for label in first | second}
+
+
+def _as_targets(rows: Rows, classes: np.ndarray, costs: np.ndarray) -> Rows:
+    codes = inputs.codes_of(rows.y, classes)
+    costed = Rows(rows.X, codes, rows.mass * costs[inputs.class_indices(codes)])
+    return as_signs(costed, len(classes)) if len(classes) > 2 else costed
+
+
+def lazily(method: Callable[[np.ndarray], np.ndarray], X: Any) -> Any:
+    """A Dask array of the method's results, chunk by chunk."""
+    X = _whole_rows(X)
+    pattern = method(np.zeros((1, X.shape[1])))
+    chunks, dropped = (X.chunks[0], *pattern.shape[1:]), [1] if pattern.ndim == 1 else []
+    return X.map_blocks(method, chunks=chunks, drop_axis=dropped, meta=pattern[:0])
