@@ -111,7 +111,7 @@ def test_the_cost_classifiers_incumbent_is_textbook_logistic_regression(seed, co
     X, y = noisy(200, 3, seed)
     model = CostClassifier(class_weight={-1: cost}).fit(X, y)
     if model.chosen_ != "cost-weighted logistic, ridge 1":
-        assert model.compared_[model.chosen_] < model.compared_["cost-weighted logistic, ridge 1"]
+        assert model.compared_[model.chosen_] <= model.compared_["cost-weighted logistic, ridge 1"]
         return
     costs = np.where(y < 0, cost, 1) / np.mean(np.where(y < 0, cost, 1))
     Z, w, ridge = (

@@ -112,7 +112,7 @@ def test_one_table_saved_in_many_ways_reads_the_same(
 @pytest.mark.parametrize(
     ("content", "expected"),
     [
-        ("  1.5   2  \r\n -3.0\t4\r\n", {"1": [1.5, -3], "2": [2, 4]}),
+        ("  1.5   2  \r\n -3.0\t4\r\n5 6", {"1": [1.5, -3, 5], "2": [2, 4, 6]}),
         ('a b\n"x  y" 1\nz 2\n', {"a": ["x  y", "z"], "b": [1, 2]}),
         ("5,?,1\n6,7,0\n8,9,1\n", {"1": [5, 6, 8], "2": [None, 7, 9], "3": [1, 0, 1]}),
         ("0,1,2\n.5,.6,1\n.7,.8,0\n", {"0": [0.5, 0.7], "1": [0.6, 0.8], "2": [1, 0]}),
@@ -147,10 +147,10 @@ ROWS = "".join(f"{k},{k % 2}\n" for k in range(60))
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (f"a,b\n{ROWS}1,2,3\n", "line 62 has 3 fields"),
+        (f"a,b\n{ROWS}1,2,3\n", "line 62 has 3 field"),
         (f"a,b\n\n{ROWS}1\n{ROWS}", "line 63 has 1 field"),
         (f"a,b\n1\n{ROWS}", "line 2 has 1 field"),
-        (f"1,2,3\n{ROWS}", "line 1 has 3 fields"),
+        (f"1,2,3\n{ROWS}", "line 1 has 3 field"),
         (f'Title\n\na,b\n{ROWS}\n"twelve",1\n', "line 65: 'twelve' in column 'a' is not a number"),
         (f'a,b\n{ROWS}"3,1\n{ROWS}', "line 62 has a quote"),
         ("a,b\n01/02/2024,1\n03/04/2024,2\n", "line 2: '01/02/2024' .* --date-order"),

@@ -37,7 +37,8 @@ def chunk_blocks(estimator: Any, X: Any, y: Any, weights: Any) -> Blocks[Rows]:
             raise CutlineError(
                 f"X has {len(X)} rows, but y or sample_weight has the shape {array.shape}."
             )
-        return list(array.rechunk((X.chunks[0], *array.shape[1:])).to_delayed().ravel())
+        array = array.rechunk((X.chunks[0], *array.shape[1:]))
+        return [array.blocks[at] for at in range(X.numblocks[0])]
 
     chunks = zip(
         aligned(X),

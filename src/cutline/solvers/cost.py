@@ -2,7 +2,7 @@
 
 Cost-weighted logistic regression is the incumbent. Other ridges, an unweighted fit with the
 costs in its intercept, and fits of a smooth count of mistakes (which outliers cannot drag) take
-its place only for a clear gain in cross-validated cost.
+its place only for a clear gain in cross-validation.
 """
 
 from dataclasses import dataclass, replace
@@ -18,8 +18,6 @@ from cutline.solvers.rows import Costs, Rows, Scaling
 from cutline.solvers.validation import Choice, clear_winner, cross_validate, mean_losses
 
 _STANDARD_ERRORS = 1.5
-SS = 1
-TB = 0
 _SIGMOID_PASSES = 10
 _AMPLE_ROWS_PER_WEIGHT = 200
 _WIDEST_FOR_SIGMOID = 200
@@ -38,7 +36,7 @@ class Candidate:
 
 _WEIGHTED, _SHIFTED = "cost-weighted logistic", "logistic with the costs in its intercept"
 _SMOOTH, _ROBUST = "smooth 0-1 cost", "smooth 0-1 cost from a robust start"
-_LOGISTIC_RIDGES, _SIGMOID_RIDGES = (1, 0.01, 10, 30), (8, 2, 0.5, 0.125)
+_LOGISTIC_RIDGES, _SIGMOID_RIDGES = (1, 0.1, 0.01, 10, 30), (8, 2, 0.5, 0.125)
 
 
 @serial_blas()
@@ -60,9 +58,7 @@ def choose_classifier(
 
     validated = cross_validate(rows, folds, scores)
     losses, smooth = costs.losses(rows, validated), costs.log_losses(rows, validated[: len(convex)])
-    best = clear_winner(losses, _STANDARD_ERRORS) or clear_winner(smooth, SS)
-    if TB and not clear_winner(losses, _STANDARD_ERRORS):
-        best = best if losses[best].sum() <= losses[0].sum() else 0
+    best = clear_winner(losses, _STANDARD_ERRORS) or _closest_fit(losses, smooth)
     winner = candidates[best]
     path = [c for c in candidates[: best + 1] if c == candidates[0] or c.family == winner.family]
     w = starts[winner] if winner in starts else _fit_each(rows, unit_costs, path, starts)[winner]
@@ -76,6 +72,12 @@ def choose_classifier(
     compared = mean_losses(list(map(str, candidates)), losses, rows)
     on_sample = scaling.in_original_units(_deciding(winner, w, costs))
     return Choice(str(winner), on_sample, losses[best], min(smooth, key=np.sum), compared, refit)
+
+
+def _closest_fit(losses: np.ndarray, smooth: np.ndarray) -> int:
+    """Few mistakes cannot tell ridges apart, so log-loss does, if the cost is no higher."""
+    closest = clear_winner(smooth, 1.0)
+    return closest if losses[closest].sum() <= losses[0].sum() else 0
 
 
 def _candidates(rows: Rows, costs: Costs, quick: bool, fit_intercept: bool) -> list[Candidate]:

@@ -97,14 +97,15 @@ def _inspect(
     on_cluster = type(source.runner) is not Runner
     keep = not on_cluster and (len(source.parts) == 1 or source.cells <= MOST_CELLS_IN_MEMORY)
     inspect = partial(_inspect_part, examined=examined, plain=plain, keep=keep)
-    if keep or any(part.rows is None for part in source.parts):
+    if keep or not source.parts or any(part.rows is None for part in source.parts):
         return list(Blocks(source.parts, partial(inspect, names=names), source.runner))
     # Row counts and all but the text columns' types are on record, so little has to be read.
-    text = [name for name in examined if name in source.text]
     typed = [name for name in examined if name not in source.text]
-    found = list(Blocks(source.parts, partial(inspect, names=text), source.runner))
-    sample = Blocks(source.parts, partial(_examine_types, names=typed), source.runner).first()
-    return [replace(found[0], evidence=found[0].evidence | sample), *found[1:]]
+    first = Blocks(source.parts, partial(inspect, names=typed), source.runner).first().evidence
+    settled = {name: evidence for name, evidence in first.items() if evidence.counts["filled"]}
+    unsettled = [name for name in examined if name not in settled]
+    found = list(Blocks(source.parts, partial(inspect, names=unsettled), source.runner))
+    return [replace(found[0], evidence=found[0].evidence | settled), *found[1:]]
 
 
 def _inspect_part(
@@ -115,10 +116,6 @@ def _inspect_part(
     frame = part.read(names, plain)
     evidence = {name: examine(frame[name]) for name in set(examined).intersection(names)}
     return _Inspection(frame.height, evidence, frame if keep else None)
-
-
-def _examine_types(part: Part, names: list[str]) -> dict[str, Evidence]:
-    return {cells.name: examine(cells) for cells in part.read(names, ())}
 
 
 def _total_evidence(found: list[_Inspection], names: Sequence[str]) -> Mapping[str, Evidence]:

@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import mmap
 import re
 import zlib
 from collections.abc import Collection, Iterator, Sequence
@@ -130,7 +129,7 @@ def open_text(
     rows = [record for _, record in numbered]
     layout = find_layout(rows, form, wanted, name)
     if layout.first_data_row >= len(rows):
-        raise CutlineError(f"{name} has column names but no rows.")
+        return Source(name, layout.names, [], 0, frozenset(), separator=separator)
 
     whole = TextPart(file, separator, layout.names, 0, None, numbered[layout.first_data_row][0] - 1)
     packed = file.starts_with(_GZIP)
@@ -168,32 +167,22 @@ def _plain_numbers(names: list[str], rows: list[list[str]]) -> frozenset[str]:
 
 
 def _cut(whole: TextPart) -> Iterator[TextPart]:
-    content, size = whole.file.content, whole.file.size()
-    if size <= _PART_BYTES:
-        yield whole
-        return
     with whole.file.open() as file:
-        on_disk = isinstance(content, Path)
-        raw = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if on_disk else file.read()
-        cuts = [0, *_record_ends(raw, whole.separator), size]
+        cuts = [0, *_record_ends(file, whole.file.size()), whole.file.size()]
     for start, stop in pairwise(cuts):
         yield replace(
             whole, start=start, stop=stop, skipped_lines=0 if start else whole.skipped_lines
         )
 
 
-def _record_ends(raw: "bytes | mmap.mmap", separator: str) -> Iterator[int]:
+def _record_ends(file: BinaryIO, size: int) -> Iterator[int]:
     """Line ends, a part apart, that are not inside a quoted field."""
-    edge = re.escape(separator.encode())
-    # A quote opens a field only at its start, and closes it only at its end.
-    opening = re.compile(rb"[\n" + edge + rb'] *"+[^"\r\n' + edge + rb"]")
-    closing = re.compile(rb'[^"\n' + edge + rb']"(?:"")*(?:\r?\n|' + edge + rb")")
-    at = _PART_BYTES
-    while at < len(raw) and (end := raw.find(b"\n", at) + 1) not in (0, len(raw)):
-        window = raw[end - 1 : end + _HEAD_BYTES]
-        closes = closing.search(window) if b'"' in window else None
-        if closes and not opening.search(window, 0, closes.end()):
-            at = end + closes.start()
-        else:
-            yield end
-            at = end + _PART_BYTES
+    while file.tell() + _PART_BYTES < size:
+        run = file.read(_PART_BYTES) + file.readline()
+        quotes, end = run.count(b'"') if b'"' in run else 0, file.tell()
+        while quotes % 2 and file.tell() < min(end + _HEAD_BYTES, size):
+            quotes += file.readline().count(b'"')
+        if quotes % 2:  # No field is that long: the odd quote was a plain character, as in 5".
+            file.seek(end)
+        if file.tell() < size:
+            yield file.tell()

@@ -38,7 +38,7 @@ def data_records(text: str, separator: str, width: int) -> Iterator[tuple[int, l
     for line, record in records(text, separator, strict=True):
         if any(map(str.strip, record)):
             if len(record) != width:
-                raise BadRecord(line, f"has {len(record)} fields, where the table has {width}")
+                raise BadRecord(line, f"has {len(record)} field(s), where the table has {width}")
             yield line, record
         elif width == 1:
             yield line, [""]

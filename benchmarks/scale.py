@@ -1,0 +1,92 @@
+"""Tables larger than memory: zstd Parquet, 20 columns, a million rows per file."""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.harness import as_frame, command, duration, heading, row, simulated
+
+ROWS_PER_FILE = 10**6
+
+
+def _write(folder, task, files):
+    for at in range(files):
+        if not (path := Path(folder, f"{at:03}.parquet")).exists():
+            as_frame(*simulated(ROWS_PER_FILE, 20, at, task)).write_parquet(
+                path, compression_level=1
+            )
+
+
+def _polars_sum(folder, task):
+    pl.scan_parquet(folder).sum().collect(engine="streaming")
+
+
+def _cutline(folder, task):
+    import cutline
+
+    rule = cutline.fit(folder, "label", features="linear")
+    return lambda X: rule.predict(as_frame(X, np.zeros(len(X))))
+
+
+def _dask_ml(folder, task):
+    import dask.dataframe
+    from dask_ml import linear_model
+
+    rows = dask.dataframe.read_parquet(folder).to_dask_array(lengths=True).persist()
+    kind = linear_model.LinearRegression if task == "regress" else linear_model.LogisticRegression
+    model = kind(solver="lbfgs").fit(rows[:, :-1], rows[:, -1])
+    return lambda X: model.predict(dask.array.from_array(X)).compute()
+
+
+def _measure(contender, folder, task):
+    """In a process of its own: seconds, peak megabytes, and the loss on new rows."""
+    return json.loads(
+        command(sys.executable, "-m", __name__, contender.__name__, folder, task)().stdout
+    )
+
+
+def streaming():
+    """`cutline.fit` with linear terms, imports included, against a streaming sum of every column."""
+    heading("Task", "Rows", "cutline", "Peak MB", "Polars sum", "Times the sum", "Target")
+    for task, target in (("regress", 3.5), ("classify", 8)):
+        with tempfile.TemporaryDirectory() as folder:
+            for files in (20, 40):
+                _write(folder, task, files)
+                (floor, *_), (taken, peak, _) = (
+                    _measure(c, folder, task) for c in (_polars_sum, _cutline)
+                )
+                row(
+                    task, f"{files}M", duration(taken), peak, duration(floor), taken / floor, target
+                )
+
+
+def against_dask_ml():
+    """20M rows. Dask-ML uses L-BFGS, its fastest solver here, and holds all rows in memory."""
+    heading("Task", "cutline", "Its test loss", "Dask-ML", "Its test loss", "Ratio", "Target")
+    for task in ("regress", "classify"):
+        with tempfile.TemporaryDirectory() as folder:
+            _write(folder, task, 20)
+            ours, theirs = (_measure(c, folder, task) for c in (_cutline, _dask_ml))
+            cells = (
+                cell
+                for taken, _, loss in (ours, theirs)
+                for cell in (duration(taken), f"{loss:.5f}")
+            )
+            row(task, *cells, f"{theirs[0] / ours[0]:.3g}x", "5x")
+
+
+PARTS = [streaming, against_dask_ml]
+
+if __name__ == "__main__":
+    name, folder, task = sys.argv[1:]
+    started = time.perf_counter()
+    predict = globals()[name](folder, task)
+    taken = time.perf_counter() - started
+    peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1000
+    X, y = simulated(ROWS_PER_FILE, 20, 999, task)
+    print(json.dumps([taken, peak, predict and np.mean((predict(X) - y) ** 2.0)]))

@@ -1,0 +1,53 @@
+"""Reading and typing a clean CSV file, against bare `polars.read_csv`."""
+
+import shutil
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.harness import as_frame, race, race_heading, simulated
+from cutline.tables.opening import open_source
+from cutline.tables.options import ReadOptions
+from cutline.tables.reading import read_table
+
+
+def read_and_type(path):
+    source = open_source(path, ReadOptions(), ["label"])
+    table = read_table(source, ReadOptions(), infer=source.names, verbatim=["label"])
+    return table.chunks(source.names).total(len)
+
+
+def _mixed(rows):
+    rng = np.random.default_rng(0)
+    words = pl.Series([f"kind {word}" for word in range(40)])
+    return as_frame(*simulated(rows, 10)).with_columns(
+        *(words.gather(rng.integers(40, size=rows)).alias(f"text{j}") for j in range(6)),
+        day=pl.Series(rng.integers(15_000, 20_000, rows)).cast(pl.Date),
+        gaps=pl.when(pl.col("x0") > -1).then("x1"),
+    )
+
+
+def reading():
+    """A ratio of 0.33x means three times as long as Polars, which checks nothing."""
+    race_heading()
+    with tempfile.TemporaryDirectory() as folder:
+        path, longer = Path(folder, "t.csv"), Path(folder, "longer.csv")
+
+        def compare(work, file):
+            size = f"{work}, {file.stat().st_size / 1e6:,.0f} MB"
+            race(size, partial(read_and_type, file), {"Polars": partial(pl.read_csv, file)}, 0.33)
+
+        _mixed(1_100_000).write_csv(path, float_precision=6)
+        compare("numbers, text, dates and gaps", path)
+        as_frame(*simulated(1_050_000, 20)).write_csv(path, float_precision=6)
+        compare("numbers", path)
+        shutil.copy(path, longer)
+        with longer.open("ab") as file:
+            file.write(path.read_bytes().partition(b"\n")[2] * 9)
+        compare("numbers", longer)
+
+
+PARTS = [reading]
