@@ -13,6 +13,7 @@ SUITES = [
     "tables",
     "scale",
     "lectures",
+    "shapes",
     "accuracy",
 ]
 

@@ -1,5 +1,5 @@
 """The command line: one module per command, each of which parses, calls and prints."""
 
-from cutline.cli.app import main
+from cutline.cli.app import main, start
 
-__all__ = ["main"]
+__all__ = ["main", "start"]

@@ -1,5 +1,6 @@
 """Dispatch to a command, and turn bad input into one message and exit status 2."""
 
+import gc
 import logging
 import os
 import sys
@@ -40,6 +41,18 @@ def _app() -> App:
 def _fail(message: str) -> NoReturn:
     print(f"cutline: {visible(message)}", file=sys.stderr)
     sys.exit(2)
+
+
+def start() -> None:
+    """The entry point of a process of our own, where collecting garbage mostly wastes time.
+
+    Imports make most of the objects, and they live to the end.
+    """
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

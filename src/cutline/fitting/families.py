@@ -1,6 +1,7 @@
 """Choose the family of terms, and the learner within it, by cross-validation on the sample."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,12 +10,12 @@ import numpy as np
 from cutline import limits
 from cutline.blocks import Blocks
 from cutline.fitting.encoding import TrainingRows, term_size
-from cutline.solvers.cost import choose_classifier
+from cutline.solvers.cost import WIDEST_FOR_SIGMOID, choose_classifier
 from cutline.solvers.regression import choose_regression
 from cutline.solvers.rows import Costs, Rows
 from cutline.solvers.softmax import choose_softmax
 from cutline.solvers.stepwise import choose_card
-from cutline.solvers.validation import Choice, clear_winner
+from cutline.solvers.validation import Choice, Outclassed, clear_winner
 from cutline.terms.kinds import Ranges, Term
 from cutline.terms.learning import fine_terms, learn_terms, merged
 
@@ -35,12 +36,19 @@ def choose_family(
     rows: TrainingRows, features: str, costs: Costs
 ) -> tuple[Family, dict[str, float]]:
     """The family that validates best, and everything that was compared."""
-    names = _worth_trying(rows) if features == "auto" else [features]
-    families = sorted(
-        (fit_family(rows, name, costs, len(names) > 1) for name in names), key=_length
-    )
+    names, families = _worth_trying(rows) if features == "auto" else [features], list[Family]()
+    for name in names:
+        rival = min((family.choice.smooth_losses for family in families), key=np.sum, default=None)
+        with suppress(Outclassed):
+            families.append(fit_family(rows, name, costs, quick=len(names) > 1, rival=rival))
+    families.sort(key=_length)
     best = _preferred(families)
-    if len(names) > 1 and len(rows.roles.target.labels) == 2 and families[best].features != "bins":
+    is_partial = len(names) > 1 and len(rows.roles.target.labels) == 2
+    if (
+        is_partial
+        and families[best].features != "bins"
+        and len(families[best].choice.w) <= WIDEST_FOR_SIGMOID
+    ):
         families[best] = fit_family(rows, families[best].features, costs)
     compared = {
         f"{family.features}: {name}": loss
@@ -76,7 +84,7 @@ def _worth_trying(rows: TrainingRows) -> list[str]:
     if can_bin and lines > max(_MOST_LINES_TO_TRY, 2 * numeric):
         return ["bins"]
     quadratic = ["poly2"] if 0 < numeric <= _MOST_COLUMNS_FOR_QUADRATIC else []
-    return ["linear", *(["bins"] if can_bin else []), *quadratic]
+    return ["linear", *quadratic, *(["bins"] if can_bin else [])]
 
 
 def checked_terms(rows: TrainingRows, features: str) -> list[Term]:
@@ -85,9 +93,15 @@ def checked_terms(rows: TrainingRows, features: str) -> list[Term]:
     return terms
 
 
-def fit_family(rows: TrainingRows, features: str, costs: Costs, quick: bool = False) -> Family:
+def fit_family(
+    rows: TrainingRows,
+    features: str,
+    costs: Costs,
+    quick: bool = False,
+    rival: np.ndarray | None = None,
+) -> Family:
     if features == "bins":
-        return _fit_card(rows, costs)
+        return _fit_card(rows, costs, rival)
     terms, labels = checked_terms(rows, features), len(rows.roles.target.labels)
     sample = rows.sample(terms)
     if labels == 2:
@@ -97,13 +111,13 @@ def fit_family(rows: TrainingRows, features: str, costs: Costs, quick: bool = Fa
     return Family(features, terms, choose_regression(sample, rows.folds))
 
 
-def _fit_card(rows: TrainingRows, costs: Costs) -> Family:
+def _fit_card(rows: TrainingRows, costs: Costs, rival: np.ndarray | None) -> Family:
     fine = fine_terms(rows.survey.sample, rows.roles.inputs)
     sample, is_numeric = rows.sample(fine), [isinstance(term, Ranges) for term in fine]
     if rows.roles.target.labels:
-        choice, groups = choose_card(sample, is_numeric, costs, rows.folds)
+        choice, groups = choose_card(sample, is_numeric, costs, rows.folds, rival)
     else:
-        choice, groups = _choose_regression_card(sample, is_numeric, rows.folds)
+        choice, groups = _choose_regression_card(sample, is_numeric, rows.folds, rival)
     by_term = zip(fine, np.split(groups, np.cumsum(sample.widths)[:-1]), strict=True)
     terms = [merged(term, (own - own.min()).tolist()) for term, own in by_term if own[0] >= 0]
     return Family("bins", terms, choice)
@@ -114,11 +128,12 @@ def _standardised(rows: Rows, mean: float, spread: float) -> Rows:
 
 
 def _choose_regression_card(
-    sample: Rows, is_numeric: list[bool], folds: np.ndarray
+    sample: Rows, is_numeric: list[bool], folds: np.ndarray, rival: np.ndarray | None
 ) -> tuple[Choice, np.ndarray]:
     mean, spread = float(sample.y.mean()), float(sample.y.std()) or 1.0
     standardised = partial(_standardised, mean=mean, spread=spread)
-    choice, groups = choose_card(standardised(sample), is_numeric, None, folds)
+    rival = None if rival is None else rival / spread**2
+    choice, groups = choose_card(standardised(sample), is_numeric, None, folds, rival)
 
     def in_own_units(w: np.ndarray) -> np.ndarray:
         return np.append(w[:-1] * spread, w[-1] * spread + mean)

@@ -50,8 +50,14 @@ class Formula(Stored, frozen=True):
     def scores(self, chunk: Chunk) -> np.ndarray:
         """One row per score. Column by column, because BLAS would add in another order."""
         scores = np.repeat(np.array(self.intercepts)[:, None], len(chunk), axis=1)
+        product = np.empty(len(chunk))
         for part in self.terms:
-            scores += part.contributions(chunk)
+            if isinstance(part.term, Coded):
+                scores += part.contributions(chunk)
+                continue
+            values = part.term.values(chunk)
+            for own, (weight,) in zip(scores, part.weights, strict=True):
+                own += np.multiply(values, weight, out=product)
         return scores
 
     def classes(self, scores: np.ndarray) -> np.ndarray:

@@ -13,14 +13,14 @@ import numpy as np
 from cutline.blocks import Blocks
 from cutline.blocks.blas import serial_blas
 from cutline.kernels.losses import logistic_loss, sigmoid_loss
-from cutline.solvers.newton import newton, ridge_penalty
+from cutline.solvers.newton import TOLERANCE, newton, ridge_penalty
 from cutline.solvers.rows import Costs, Rows, Scaling
 from cutline.solvers.validation import Choice, clear_winner, cross_validate, mean_losses
 
 _STANDARD_ERRORS = 1.5
 _SIGMOID_PASSES = 10
 _AMPLE_ROWS_PER_WEIGHT = 200
-_WIDEST_FOR_SIGMOID = 200
+WIDEST_FOR_SIGMOID = 200
 """Each candidate costs the square of the width or more, and wide tables gain least from these."""
 
 
@@ -53,7 +53,7 @@ def choose_classifier(
     starts = _fit_each(rows, unit_costs, convex, {})
 
     def scores(kept: Rows, left_out: Rows) -> np.ndarray:
-        fits = _fit_each(kept, unit_costs, candidates, starts)
+        fits = _fit_each(kept, unit_costs, candidates, starts, rough=True)
         return left_out.scores(np.array([_deciding(c, fits[c], costs) for c in candidates]))
 
     validated = cross_validate(rows, folds, scores)
@@ -87,7 +87,7 @@ def _candidates(rows: Rows, costs: Costs, quick: bool, fit_intercept: bool) -> l
     families: dict[str, tuple[float, ...]] = {_WEIGHTED: ridges}
     if costs.false_accept != costs.false_reject and fit_intercept:
         families[_SHIFTED] = ridges
-    if rows.size <= _WIDEST_FOR_SIGMOID and not quick:
+    if rows.size <= WIDEST_FOR_SIGMOID and not quick:
         families |= dict.fromkeys((_SMOOTH, _ROBUST) if rows.dense else (_SMOOTH,), _SIGMOID_RIDGES)
     return [
         Candidate(family, ridge, fit_intercept)
@@ -97,17 +97,25 @@ def _candidates(rows: Rows, costs: Costs, quick: bool, fit_intercept: bool) -> l
 
 
 def _fit_each(
-    rows: Rows, costs: Costs, candidates: list[Candidate], starts: dict[Candidate, np.ndarray]
+    rows: Rows,
+    costs: Costs,
+    candidates: list[Candidate],
+    starts: dict[Candidate, np.ndarray],
+    rough: bool = False,
 ) -> dict[Candidate, np.ndarray]:
     """Fit in order, each candidate starting from the last of its family."""
     blocks, fits = Blocks[Rows]([rows]), dict[Candidate, np.ndarray]()
     latest: dict[str, np.ndarray] = {}
+    # For validation, a fit need only be much closer to its optimum than sampling noise is.
+    tolerance = max(rows.size / 100, len(rows) / 20_000) if rough else TOLERANCE
     for candidate in candidates:
         if candidate.family == _ROBUST and _ROBUST not in latest:
             latest[_ROBUST] = _robust_start(rows, costs, candidates[0])
         fallback = fits.get(candidates[0], np.zeros(rows.size))
         start = starts.get(candidate, latest.get(candidate.family, fallback))
-        fits[candidate] = latest[candidate.family] = _fit(blocks, costs, candidate, start)
+        fits[candidate] = latest[candidate.family] = _fit(
+            blocks, costs, candidate, start, tolerance=tolerance
+        )
     return fits
 
 
@@ -117,6 +125,7 @@ def _fit(
     candidate: Candidate,
     start: np.ndarray,
     max_passes: int = _SIGMOID_PASSES,
+    tolerance: float = TOLERANCE,
 ) -> np.ndarray:
     if candidate.family != _SHIFTED:
         blocks = blocks.map(costs.applied)
@@ -125,6 +134,7 @@ def _fit(
         blocks,
         penalty=ridge_penalty(len(start), candidate.ridge, candidate.fit_intercept),
         start=start,
+        tolerance=tolerance,
     )
     if candidate.family in (_WEIGHTED, _SHIFTED):
         return minimise(loss=logistic_loss).w

@@ -18,6 +18,8 @@ from cutline.solvers.rows import Rows
 Loss = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray], float]
 """See `kernels.losses`."""
 
+TOLERANCE = 1e-2
+
 _SUFFICIENT_GAIN = 0.1
 _SHORTEST_STEP = 1e-3
 
@@ -62,7 +64,7 @@ def newton(
     loss: Loss,
     penalty: np.ndarray,
     start: np.ndarray,
-    tolerance: float = 1e-2,
+    tolerance: float = TOLERANCE,
     max_passes: int = 40,
 ) -> Minimum:
     """Stop once a step promises less than `tolerance`; that last step is taken unchecked."""

@@ -16,7 +16,7 @@ from cutline.kernels.losses import logistic_loss
 from cutline.solvers.newton import Loss, Minimum, newton, row_terms, solve_positive, squared_loss
 from cutline.solvers.rows import Costs, Rows
 from cutline.solvers.staircase import Staircase
-from cutline.solvers.validation import Choice, cross_validate, mean_losses
+from cutline.solvers.validation import Choice, Outclassed, clear_winner, cross_validate, mean_losses
 
 _PRICES = (24, 6, 1.5, 0.4)
 """What a step must gain, in twice the log-likelihood."""
@@ -26,12 +26,12 @@ _GROWING_RIDGE = 8
 _TALL_STEP = 0.7
 _ROUNDS_PER_PRICE = 2
 _MOST_STEPS_PER_COLUMN = 23
-_MOST_STEPS = 300
 _ROWS, _LINES = (1000, 3000), (40, 160)
 """The most lines that a card may have grows with the rows, between these two points."""
 _FEWEST_ROWS = 5
 _PRIOR_ROWS = 10
 _STANDARD_ERRORS = 0.25
+_HOPELESS = 3.0
 
 
 @dataclass(frozen=True)
@@ -77,12 +77,17 @@ class _Aim:
 
 @serial_blas()
 def choose_card(
-    sample: Rows, is_numeric: Sequence[bool], costs: Costs | None, folds: np.ndarray
+    sample: Rows,
+    is_numeric: Sequence[bool],
+    costs: Costs | None,
+    folds: np.ndarray,
+    rival: np.ndarray | None = None,
 ) -> tuple[Choice, np.ndarray]:
     """Fit two classes at `costs`, or with None a regression on a target of unit spread.
 
     `sample` has coded columns only; a numeric one's last level is for missing values. Also
     returns each fine level's group (-1 in an unused column), to which the weights belong.
+    Raises `Outclassed` early if it cannot match a `rival`'s smooth losses.
     """
     aim = _Aim.of(costs, sample)
     settings = [(price, ridge) for price in _PRICES for ridge in _RIDGES]
@@ -91,11 +96,14 @@ def choose_card(
         cards = _ever_larger_cards(aim.weighed(kept), is_numeric, aim.loss, _PRICES)
         return np.vstack([card.scores(left_out) for card in cards]) + aim.shift
 
-    validated = cross_validate(sample, folds, scores)
-    if costs is None:
-        smooth = losses = (validated - sample.y) ** 2 * sample.mass
-    else:
-        smooth, losses = costs.log_losses(sample, validated), costs.losses(sample, validated)
+    def check_first(left_out: np.ndarray, validated: np.ndarray) -> None:
+        own = min(_smooth_losses(sample.take(left_out), validated, costs), key=np.sum)
+        if rival is not None and clear_winner(np.array([own, rival[left_out]]), _HOPELESS):
+            raise Outclassed
+
+    validated = cross_validate(sample, folds, scores, check_first)
+    smooth = _smooth_losses(sample, validated, costs)
+    losses = smooth if costs is None else costs.losses(sample, validated)
     best = _smallest_good_card(smooth)
     price, ridge = settings[best]
     prices = _PRICES[: _PRICES.index(price) + 1]
@@ -112,6 +120,10 @@ def choose_card(
         names[best], w, losses[best], smooth[best], mean_losses(names, losses, sample), refit
     )
     return choice, card.stairs.group[card.stairs.position]
+
+
+def _smooth_losses(rows: Rows, scores: np.ndarray, costs: Costs | None) -> np.ndarray:
+    return (scores - rows.y) ** 2 * rows.mass if costs is None else costs.log_losses(rows, scores)
 
 
 def _smallest_good_card(losses: np.ndarray) -> int:
@@ -138,7 +150,9 @@ def _ever_larger_cards(
             # Squared errors become a log-likelihood when divided by the noise's variance.
             worth = price * (max(2 * total / rows.mass.sum(), 1e-6) if loss is squared_loss else 1)
             sums = rows.level_sums(np.array([curvature * pull, curvature]))
-            added = _best_steps(card.stairs, np.vstack([sums, counts])[:, in_line], worth)
+            added = _best_steps(card.stairs, np.vstack([sums, counts])[:, in_line], worth)[
+                : max(most_lines - len(card.stairs.steps), 0)
+            ]
             if not len(added):
                 break
             before, grown = card, _with_missing_apart(card.stairs.with_steps(added, True), seen)
@@ -185,7 +199,7 @@ def _line_up(rows: Rows, is_numeric: Sequence[bool], counts: np.ndarray) -> Stai
 
 
 def _best_steps(stairs: Staircase, sums: np.ndarray, price: float) -> np.ndarray:
-    """In each group, the position where a new step gains most, if that is worth the price.
+    """In each group, the position where a new step gains most, if that is worth the price; best first.
 
     `sums` holds each position's slope, curvature and number of rows.
     """
@@ -205,7 +219,7 @@ def _best_steps(stairs: Staircase, sums: np.ndarray, price: float) -> np.ndarray
     gain[stairs.is_step | too_few_rows | (steps_so_far >= _MOST_STEPS_PER_COLUMN)] = 0
 
     best = np.lexsort((-gain, run))[starts]
-    best = best[np.argsort(-gain[best], kind="stable")][: max(_MOST_STEPS - len(stairs.steps), 0)]
+    best = best[np.argsort(-gain[best], kind="stable")]
     # The gain is measured with the other weights held still, which understates it.
     return best[gain[best] > price * 0.7]
 

@@ -46,10 +46,20 @@ def sampling_rates(class_counts: np.ndarray, budget: int) -> np.ndarray:
     return np.minimum(np.maximum(budget / max(class_counts.sum(), 1), at_least), 1.0)
 
 
+class Outclassed(Exception):
+    """The first fold already shows that a rival is clearly better."""
+
+
 def cross_validate(
-    rows: Rows, folds: np.ndarray, fit_and_score: Callable[[Rows, Rows], np.ndarray]
+    rows: Rows,
+    folds: np.ndarray,
+    fit_and_score: Callable[[Rows, Rows], np.ndarray],
+    check_first: Callable[[np.ndarray, np.ndarray], None] | None = None,
 ) -> np.ndarray:
-    """Per candidate and row, what `fit_and_score(kept, left_out)` gave when it was left out."""
+    """Per candidate and row, what `fit_and_score(kept, left_out)` gave when it was left out.
+
+    `check_first(mask, result)` sees the first fold alone, and may raise `Outclassed`.
+    """
     masks = [folds == fold for fold in np.unique(folds)]
     if len(masks) < 2:  # One group cannot be split: nothing is learnt about any candidate.
         return np.zeros_like(fit_and_score(rows, rows))
@@ -57,8 +67,15 @@ def cross_validate(
     def run(left_out: np.ndarray) -> np.ndarray:
         return fit_and_score(rows.take(~left_out), rows.take(left_out))
 
-    large = len(rows) * (rows.dense + len(rows.widths)) > _THREADED_CELLS
-    results = list(track((map_in_threads if large else map)(run, masks), len(masks)))
+    results = []
+    if check_first:
+        results.append(run(masks[0]))
+        check_first(masks[0], results[0])
+    rest, large = (
+        masks[len(results) :],
+        len(rows) * (rows.dense + len(rows.widths)) > _THREADED_CELLS,
+    )
+    results += track((map_in_threads if large else map)(run, rest), len(rest))
     merged = np.empty((len(results[0]), len(rows)))
     for mask, result in zip(masks, results, strict=True):
         merged[:, mask] = result

@@ -7,12 +7,13 @@ import numpy as np
 import polars as pl
 
 from cutline.errors import CutlineError
-from cutline.tables.cells.dates import SECONDS_PER_DAY
+from cutline.tables.cells.dates import SECONDS_PER_DAY, with_iso_dates_parsed
 from cutline.tables.cells.readings import readings
 from cutline.tables.cells.text import BLANKS, number_text
 from cutline.tables.chunk import Text
 from cutline.tables.columns import Column
 
+_PLAIN_TYPES = frozenset([pl.Float64(), pl.Float32(), pl.Int64(), pl.Int32()])
 _REMEDY = "Mend or empty the cell, or fit with this column under --categorical or --ignore."
 
 
@@ -57,7 +58,9 @@ def to_numbers(cells: pl.Series, column: Column) -> np.ndarray:
         return _to_seconds(cells, column) / SECONDS_PER_DAY
     if cells.dtype == pl.Duration:
         return cells.dt.total_seconds().cast(pl.Float64).to_numpy() / SECONDS_PER_DAY
-    if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
+    if cells.dtype in _PLAIN_TYPES:
+        numbers = cells.to_numpy().astype(np.float64, copy=False)
+    elif cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
         numbers = cells.cast(pl.Float64).to_numpy()
     else:
         numbers = _parsed(as_text(cells), column.style or ".", "number")
@@ -67,6 +70,7 @@ def to_numbers(cells: pl.Series, column: Column) -> np.ndarray:
 
 
 def _to_seconds(cells: pl.Series, column: Column) -> np.ndarray:
+    cells = with_iso_dates_parsed(cells)
     if cells.dtype in (pl.Date, pl.Datetime):
         return (cells.dt.epoch("ms") // 1000).cast(pl.Float64).to_numpy()
     return _parsed(as_text(cells), column.style or "dmy", "date")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from cutline.tables.cells.dates import with_iso_dates_parsed
 from cutline.tables.cells.readings import STYLES, readings
 
 _ENOUGH_DISTINCT = 25
@@ -34,9 +35,9 @@ def _few(values: frozenset[str]) -> frozenset[str]:
 
 
 def examine(cells: pl.Series) -> Evidence:
-    filled = len(cells) - cells.null_count()
+    cells, filled = with_iso_dates_parsed(cells), len(cells) - cells.null_count()
     if cells.dtype.is_numeric():
-        seen = frozenset(map(str, set(cells.head(4 * _ENOUGH_DISTINCT).to_list()) - {None}))
+        seen = frozenset(map(repr, set(cells.head(_ENOUGH_DISTINCT).to_list()) - {None}))
         return _uniform(filled, ("typed", "number", "plain", ".", ","), seen)
     if cells.dtype in (pl.Date, pl.Datetime):
         return _uniform(filled, ("typed", "date", "dmy", "mdy"))
@@ -54,6 +55,10 @@ def _uniform(filled: int, keys: tuple[str, ...], numbers: frozenset[str] = froze
 def _examine_text(cells: pl.Series) -> Evidence:
     texts, times = cells.alias("text").value_counts()
     read = readings(texts).with_columns(times).filter(~pl.col("missing"))
+    if all(read[style].null_count() == read.height for style in STYLES):
+        return Evidence(
+            Counter(filled=int(read["count"].sum())), frozenset(read["cell"].head(_ENOUGH_DISTINCT))
+        )
     point, comma, dmy, mdy = map(pl.col, STYLES)
     is_number = point.is_not_null() | comma.is_not_null()
     percent = pl.col("cell").str.ends_with("%")

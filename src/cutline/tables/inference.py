@@ -1,6 +1,6 @@
 """From evidence to a column's type, or to the doubt that the user must settle."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,8 +93,8 @@ class Conventions:
         raise Doubt(column.name, pl.col(fitting[0]) != pl.col(fitting[1]), _SETTLE[kind])
 
 
-def infer_column(name: str, evidence: Mapping[str, Evidence], categorical: bool) -> Column:
-    counts = evidence[name].counts
+def infer_column(name: str, evidence: Evidence, categorical: bool) -> Column:
+    counts = evidence.counts
     if categorical:
         return Column(name, "category", coded=counts["plain"] == counts["filled"] > 0)
-    return Column(name, kind_of(evidence[name]))
+    return Column(name, kind_of(evidence))

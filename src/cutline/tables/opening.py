@@ -101,7 +101,7 @@ class _Respelt:
 
     def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
         frame = self.part.read([self.own[n] for n in names], {self.own[n] for n in numbers})
-        return pl.DataFrame(dict(zip(names, frame, strict=True)))
+        return pl.DataFrame({name: frame[self.own[name]] for name in names}) if names else frame
 
     def locate(self, row: int) -> str:
         return self.part.locate(row)

@@ -1,8 +1,9 @@
 """Give a source's columns their types, judged over all of its rows."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+import operator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import polars as pl
 
@@ -43,51 +44,48 @@ def read_table(
 
     Columns under `verbatim` can also be had as they were written, through `Table.raw`.
     """
-    names = list(dict.fromkeys([*(column.name for column in known), *infer, *verbatim]))
-    spelling = dict(zip(names, find_columns(names, source.names, source.name), strict=True))
     stated = {column.name: column for column in known}
-    as_written = {*categorical, *verbatim, *(c.name for c in known if c.kind == "category")}
-    examined = [
-        spelling[n] for n in names if n in infer or (n in stated and _has_styles(stated[n]))
+    names = list(dict.fromkeys([*stated, *infer, *verbatim]))
+    spelling = dict(zip(names, find_columns(names, source.names, source.name), strict=True))
+    styled = [
+        c.name for c in known if c.kind in ("number", "date") and spelling[c.name] in source.text
     ]
-    # Semicolons are the sign of a locale in which 1.234 may be a thousand and more.
-    may_hurry = (
-        source.separator != ";" and form.decimal != "," and "," not in {c.style for c in known}
-    )
-    plain = source.plain_numbers - {spelling[n] for n in as_written} if may_hurry else frozenset()
+    examined = [spelling[name] for name in (*infer, *styled)]
+    as_written = {*categorical, *verbatim, *(c.name for c in known if c.kind == "category")}
+    plain = _worth_parsing_early(source, form, known) - {spelling[name] for name in as_written}
+    while True:
+        with stage("Reading"):
+            found = _inspect(source, list(dict.fromkeys(spelling.values())), examined, plain)
+        evidence = {name: _total_evidence(found, spelling[name]) for name in names}
+        columns = {
+            name: infer_column(name, evidence[name], name in categorical) for name in infer
+        } | stated
+        proven = proven_styles(evidence.values())
+        texts = {spelling[name] for name, column in columns.items() if column.kind == "category"}
+        if not (misjudged := plain if "," in proven else plain & texts):
+            break
+        plain -= misjudged  # Their first rows were misleading, so they are read again as text.
 
-    with stage("Reading"):
-        found = _inspect(source, list(dict.fromkeys(spelling.values())), examined, plain)
-        evidence = _total_evidence(found, examined)
-        if plain and "," in proven_styles(evidence.values()):
-            source = replace(source, plain_numbers=frozenset())
-            return read_table(
-                source, form, known=known, infer=infer, categorical=categorical, verbatim=verbatim
-            )
-    by_name = {name: evidence.get(spelling[name], Evidence()) for name in names}
-    columns = {name: infer_column(name, by_name, name in categorical) for name in infer} | stated
-    if late_text := {spelling[n] for n, c in columns.items() if c.kind == "category"} & plain:
-        source = replace(source, plain_numbers=plain - late_text)
-        return read_table(
-            source, form, known=known, infer=infer, categorical=categorical, verbatim=verbatim
-        )
-
-    pieces = list(_pieces(source.parts, found))
+    pieces, reader = list(_pieces(source.parts, found)), Reader(columns, spelling, plain)
     if not pieces:
         raise CutlineError(f"{source.name} has no rows.")
-    reader = Reader(columns, spelling, frozenset(plain))
-    conventions = Conventions(form, proven_styles(evidence.values()), source.separator)
+    conventions = Conventions(form, proven, source.separator)
     try:
-        columns = {name: conventions.settle(columns[name], by_name[name]) for name in columns}
+        columns = {name: conventions.settle(columns[name], evidence[name]) for name in columns}
     except Doubt as doubt:
         raise _located(doubt, reader, pieces) from None
     runner = source.runner if pieces[0].frame is None else Runner()
-    is_text = source.separator is not None
-    return Table(source.name, replace(reader, columns=columns), pieces, runner, is_text)
+    return Table(
+        source.name, replace(reader, columns=columns), pieces, runner, source.separator is not None
+    )
 
 
-def _has_styles(column: Column) -> bool:
-    return column.kind in ("number", "date")
+def _worth_parsing_early(
+    source: Source, form: ReadOptions, known: Sequence[Column]
+) -> frozenset[str]:
+    """Parsing numbers as the file is read is fastest, unless 1.234 could be over a thousand."""
+    hints_at_commas = source.separator == ";" or "," in {form.decimal, *(c.style for c in known)}
+    return frozenset() if hints_at_commas else source.plain_numbers
 
 
 def _inspect(
@@ -118,11 +116,9 @@ def _inspect_part(
     return _Inspection(frame.height, evidence, frame if keep else None)
 
 
-def _total_evidence(found: list[_Inspection], names: Sequence[str]) -> Mapping[str, Evidence]:
-    return {
-        name: sum((part.evidence[name] for part in found if name in part.evidence), Evidence())
-        for name in names
-    }
+def _total_evidence(found: list[_Inspection], name: str) -> Evidence:
+    own = [part.evidence[name] for part in found if name in part.evidence]
+    return reduce(operator.add, own) if own else Evidence()
 
 
 def _pieces(parts: list[Part], found: list[_Inspection]) -> Iterator[Piece]:

@@ -12,13 +12,11 @@ def roundest(low: float, high: float) -> float:
     largest = math.floor(math.log10(max(abs(low), abs(high), 1e-280)))
     for exponent in range(largest, largest - 16, -1):
         for multiple in (10, 5):
-            step = multiple * 10.0 ** (exponent - 1)
-            # Through text, so that the result is the float nearest to a short decimal.
-            number = float(
-                f"{math.ceil(low / step * (1 - math.copysign(1e-15, low))) * multiple}e{exponent - 1}"
-            )
-            if low <= number < high:
-                return number
+            below = math.floor(low / (multiple * 10.0 ** (exponent - 1)))
+            for count in (below, below + 1):
+                # Through text, so that the result is the float nearest to a short decimal.
+                if low <= (number := float(f"{count * multiple}e{exponent - 1}")) < high:
+                    return number
     return low
 
 

@@ -1,5 +1,6 @@
 """Dates in the usual spellings, as seconds since 1970."""
 
+import re
 from typing import Literal
 
 import polars as pl
@@ -15,6 +16,15 @@ _CLOCK = (
     r"(?:[.,][0-9]+)?\s*(?P<half>[ap]m)?\s*"
     r"(?:z|utc|(?P<sign>[+-])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?$"
 )
+
+
+def with_iso_dates_parsed(cells: pl.Series) -> pl.Series:
+    """The cells as dates if all are text like 2024-01-31, which needs none of the work below."""
+    if cells.dtype == pl.String and len(cells) and re.fullmatch(r"\d{4}-\d\d-\d\d", cells[0] or ""):
+        dates = cells.str.to_date("%Y-%m-%d", strict=False, cache=False)
+        if dates.null_count() == cells.null_count() and (cells.str.len_bytes() == 10).all():
+            return dates
+    return cells
 
 
 def parse_dates(cells: pl.Expr, order: DateOrder) -> pl.Expr:

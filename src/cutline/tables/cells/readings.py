@@ -21,8 +21,11 @@ def readings(texts: pl.Series, styles: tuple[str, ...] = STYLES) -> pl.DataFrame
     missing = cells.is_in(MISSING_AMONG_NUMBERS).fill_null(True).alias("missing")
     plausible = cells.str.contains(_NUMBER_OR_DATE) & ~missing
     columns = [cells, missing]
+    nothing = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
+    if not plausible.any():
+        return pl.DataFrame([*columns, *map(nothing.alias, styles)])
     for style in styles:
-        values = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True).alias(style)
+        values = nothing.alias(style)
         worth_parsing = plausible & cells.str.contains(_DATE) if style in DATE_STYLES else plausible
         if worth_parsing.any():
             values.scatter(worth_parsing.arg_true(), _parse(cells.filter(worth_parsing), style))

@@ -89,7 +89,7 @@ class TextPart:
                 f"{self._place(bad.line)} {bad.fault}. Mend that line, or give --separator."
             ) from None
         refuse_totals(cells, self.locate)
-        return cells[list(names)] if names else cells
+        return cells
 
     def locate(self, row: int) -> str:
         rows = data_records(self._text().decode(), self.separator, len(self.names))

@@ -24,7 +24,7 @@ class FramePart:
         return self.frame.height
 
     def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
-        return self.frame[list(names)]
+        return self.frame
 
     def locate(self, row: int) -> str:
         return f"{self.name}, row {self.row_numbers[row]}"

@@ -75,9 +75,9 @@ def _parse_with_polars(
 
 def _is_whole(frame: pl.DataFrame, text: bytes, separator: str, quoted: bool) -> bool:
     """Whether no row is short or empty. Either kind ends in an empty cell."""
-    if frame.width == 1 or not _blank(frame[:, -1]).any():
+    if frame.width == 1 or not (is_empty := _blank(frame[:, -1])).any():
         return True
-    if frame.select(pl.all_horizontal(map(_blank, frame)).any()).item():
+    if all((is_empty := is_empty & _blank(column)).any() for column in frame):
         return False
     texts = [column for column in frame if column.dtype == pl.String] if quoted else []
     inside = sum(column.str.count_matches(separator, literal=True).sum() for column in texts)

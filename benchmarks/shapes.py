@@ -1,0 +1,114 @@
+"""The public functions on tables of many shapes, each also at ten times the rows."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.metrics import roc_curve
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+import cutline
+from benchmarks.harness import as_frame, duration, heading, row, seconds, simulated
+
+
+def _text(rows):
+    rng = np.random.default_rng(0)
+    codes, words = rng.integers(30, size=(12, rows)), pl.Series([f"word {k}" for k in range(30)])
+    label = rng.normal(size=30)[codes].sum(axis=0) + rng.logistic(size=rows) > 0
+    return pl.DataFrame(
+        {f"t{j}": words.gather(own) for j, own in enumerate(codes)} | {"label": label}
+    )
+
+
+def _classes(rows):
+    rng, X = np.random.default_rng(0), simulated(rows, 20)[0]
+    label = (X @ rng.normal(size=(20, 30)) + rng.gumbel(size=(rows, 30))).argmax(axis=1)
+    return as_frame(X, np.char.add("class ", label.astype(str)))
+
+
+def _rare(rows):
+    X, amount = simulated(rows, 20, task="regress")
+    return as_frame(X, amount > np.quantile(amount, 0.995))
+
+
+SHAPES = {
+    "tall, 20 columns": (lambda n: as_frame(*simulated(n, 20)), 50_000),
+    "float32 in pandas": (
+        lambda n: as_frame(*simulated(n, 20)).cast({pl.Float64: pl.Float32}).to_pandas(),
+        50_000,
+    ),
+    "wide, 300 columns": (lambda n: as_frame(*simulated(n, 300)), 2000),
+    "12 columns of text": (_text, 20_000),
+    "30 classes": (_classes, 10_000),
+    "0.5% positives": (_rare, 50_000),
+    "regression": (lambda n: as_frame(*simulated(n, 20, task="regress")), 50_000),
+}
+
+
+def _peer(is_regression):
+    """A pipeline that tunes its ridge by five-fold cross-validation, as `fit` does."""
+    columns = make_column_transformer(
+        (StandardScaler(), make_column_selector(dtype_include="number")),
+        remainder=OneHotEncoder(handle_unknown="ignore"),
+    )
+    tuned = GridSearchCV(LogisticRegression(max_iter=1000), {"C": [0.01, 0.1, 1, 10]})
+    return make_pipeline(columns, RidgeCV(cv=5) if is_regression else tuned)
+
+
+def _best(work):
+    first = seconds(work)
+    return first if first > 2 else min(first, seconds(work))
+
+
+def fit_and_predict():
+    """Default `cutline.fit` and `Rule.predict`, against a scikit-learn pipeline on pandas."""
+    heading("Table", "Rows", "fit", "Peer", "Ratio", "predict", "Peer", "Ratio")
+    for name, (make, rows) in SHAPES.items():
+        for size in (rows, 10 * rows):
+            table = make(size)
+            X = table.to_pandas() if isinstance(table, pl.DataFrame) else table.copy()
+            y, peer, rules = X.pop("label"), _peer(name == "regression"), []
+            train = int(0.7 * size)
+            fits = (
+                _best(lambda table=table, rules=rules: rules.append(cutline.fit(table, "label"))),
+                _best(partial(peer.fit, X[:train], y[:train])),
+            )
+            predicts = _best(partial(rules[0].predict, table)), _best(partial(peer.predict, X))
+            cells = (
+                c for a, b in (fits, predicts) for c in (duration(a), duration(b), f"{b / a:.3g}x")
+            )
+            row(name, f"{size:,}", *cells)
+
+
+def other_functions():
+    """On a scorecard of 20 columns. The baselines do less, and are there for scale."""
+    rule = cutline.fit(as_frame(*simulated(20_000, 20)), "label", accept=1, features="bins")
+    heading("Work", "100,000 rows", "1,000,000 rows", "Baseline", "Its time on 1,000,000")
+    tables = [as_frame(*simulated(rows, 20, seed=1)) for rows in (10**5, 10**6)]
+    with tempfile.TemporaryDirectory() as folder:
+        works = {
+            "certify": (partial(cutline.certify, rule), "predict", rule.predict),
+            "reasons, 3 each": (rule.reasons, "predict", rule.predict),
+            "threshold": (
+                lambda t: cutline.threshold(t["x0", "label"], "x0", "label", 1, 0.01),
+                "roc_curve",
+                lambda t: roc_curve(t["label"], t["x0"]),
+            ),
+            "fit with a report": (
+                lambda t: cutline.fit(t, "label", report=Path(folder, "r.html")),
+                "fit",
+                lambda t: cutline.fit(t, "label"),
+            ),
+        }
+        for name, (work, baseline, base) in works.items():
+            times = (duration(_best(partial(work, table))) for table in tables)
+            row(name, *times, baseline, duration(_best(partial(base, tables[1]))))
+
+
+PARTS = [fit_and_predict, other_functions]
