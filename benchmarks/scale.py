@@ -51,7 +51,7 @@ def _measure(contender, folder, task):
 
 
 def streaming():
-    """`cutline.fit` with linear terms, imports included, against a streaming sum of every column."""
+    """`cutline.fit` with linear terms, imports included, against a streaming Polars sum."""
     heading("Task", "Rows", "cutline", "Peak MB", "Polars sum", "Times the sum", "Target")
     for task, target in (("regress", 3.5), ("classify", 8)):
         with tempfile.TemporaryDirectory() as folder:

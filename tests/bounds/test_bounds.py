@@ -86,10 +86,8 @@ def test_gaffkes_bound_is_continuous_with_the_binomial_one(n, share):
 def test_the_hyperplane_bound_in_exact_integers(k, n, d):
     pool = 9 * n
     allowed = Fraction(1, 20) / (8 * sum(comb(pool - 1, i) for i in range(d + 1)))
-    bad = next(
-        K for K in range(pool + 2)
-        if pool < K or sum(comb(K, j) * comb(pool - K, n - j) for j in range(k + 1)) <= allowed * comb(pool, n)
-    )  # fmt: skip
+    ways = [sum(comb(K, j) * comb(pool - K, n - j) for j in range(k + 1)) for K in range(pool + 1)]
+    bad = next(K for K, count in enumerate([*ways, 0]) if count <= allowed * comb(pool, n))
     assert bounds.hyperplane(k, n, d) == min(max(1, bad - 1 - k) / (8 * n), 1)
 
 

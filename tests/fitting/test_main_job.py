@@ -193,3 +193,9 @@ def test_the_unit_of_a_column_changes_no_decision(scale):
     scaled = table.with_columns(pl.col("a") * scale)
     first, second = (cutline.fit(t, "y", features="linear").predict(t) for t in (table, scaled))
     assert np.array_equal(first, second)
+
+
+@pytest.mark.parametrize("learner", ["auto", "perceptron", "pocket", "least-squares", "optimal"])
+def test_constant_inputs_give_a_rule_that_proves_nothing(learner):
+    rule = cutline.fit({"x": [1] * 90, "y": ["a", "a", "b"] * 30}, "y", learner=learner)
+    assert (rule.formula.terms, rule.guarantee.verdict.proven) == ((), False)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import cutline
 from cutline import limits
 from cutline.rule.file import to_json
-from tests.support import LOANS, amounts
+from tests.support import LOANS, ROOT, amounts
 
 
 def test_a_rule_survives_saving_bit_for_bit(tmp_path):
@@ -83,3 +83,14 @@ def test_an_interrupted_save_leaves_the_old_file(card, tmp_path, monkeypatch, fa
     with pytest.raises(raised):
         card.save(tmp_path / "r.json")
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("r.json", "old")]
+
+
+@pytest.mark.parametrize(
+    ("name", "total"),
+    [("v1-card", 258708), ("v1-regression", 11685.945522464222), ("v1-classes", 1120.177007659765)],
+)
+def test_files_of_every_format_version_open_whole(name, total):
+    path = ROOT / "tests/samples" / f"{name}.json"
+    rule = cutline.load(path)
+    assert json.loads(to_json(rule)) == json.loads(path.read_text())
+    assert abs(rule.score(LOANS)).sum() == pytest.approx(total, rel=1e-12)

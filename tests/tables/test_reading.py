@@ -123,6 +123,8 @@ def test_one_table_saved_in_many_ways_reads_the_same(
         ("a,b\n12.5%,1\n0,2\n", {"a": [0.125, 0], "b": [1, 2]}),
         ("a;b\n1.234;0,5\n2;1\n", {"a": [1234, 2], "b": [0.5, 1]}),
         ("a,b\nNA,NA\n1,2\n", {"a": [None, 1], "b": [None, 2]}),
+        ("a,b\n1970-02,Mar 1970\n", {"a": [31], "b": [59]}),
+        ("2021,y\n" + "1,a\n2,b\n" * 30, {"2021": [1, 2] * 30, "y": ["a", "b"] * 30}),
         ("a\n1\n\n3\n", {"a": [1, None, 3]}),
         ("名,ответ\n1,Да\n2,НЕТ\n", {"名": [1, 2], "ответ": ["да", "нет"]}),
         ("t,b\n1970-01-02 6:00 PM,1\n1970-01-02T02:00+02:00,2\n", {"t": [1.75, 1], "b": [1, 2]}),
@@ -156,6 +158,10 @@ ROWS = "".join(f"{k},{k % 2}\n" for k in range(60))
         ("a,b\n01/02/2024,1\n03/04/2024,2\n", "line 2: '01/02/2024' .* --date-order"),
         ("a,b\n13/02/2024,1\n14/02/2024,1\n02/13/2024,2\n", "line 4: '02/13/2024' .* not a date"),
         ("a;b\n5;1\n1.234;2\n", "line 3: '1.234' .* --decimal"),
+        ("a,b\n840,1\n1.504,2\n", "line 3: '1.504' .* --decimal"),
+        ("a,b\n" + "".join(f"{k} kg,1\n" for k in range(30)), "line 2: '0 kg' .* not a number"),
+        ("a,b\n" + "".join(f"21/03/{k:02},1\n" for k in range(1, 30)), "year first"),
+        ("a,b\nx,y\na,b\nz,w\n", "line 3 repeats the header"),
         ("a,b\n5%,1\n7,2\n", "line 3: '7' .* lacks the %"),
         ("a,b\nx,1\ny,2\nTotal,3\n", "line 4 looks like a row of totals"),
         (gzip.compress(ROWS.encode())[:-20], "damaged gzip"),
@@ -166,13 +172,14 @@ ROWS = "".join(f"{k},{k % 2}\n" for k in range(60))
 )
 def test_doubt_is_named_with_its_line(saved, content, message):
     with pytest.raises(CutlineError, match=message):
-        read(saved(content))
+        read(saved(content), ["a"] if content[:2] == "a," else [])
 
 
 def test_flags_settle_each_doubt(saved):
     assert read(saved("a;b\n1.234;2\n"), decimal=",")["a"] == [1234]
     assert read(saved("a,b\n01/02/1970,1\n"), date_order="dmy")["a"] == [31]
     assert read(saved("a,b\n01/02/1970,1\n"), date_order="mdy")["a"] == [1]
+    assert read(saved("a,b\n70/01/02,1\n"), date_order="ymd")["a"] == [1]
     assert read(saved("a:b\n1:2\n"), separator=":") == {"a": [1], "b": [2]}
     assert read(saved("2020,2021\n1,2\n"), header=True) == {"2020": [1], "2021": [2]}
     assert read(saved("a,b\nc,d\n"), header=False) == {"1": ["a", "c"], "2": ["b", "d"]}
@@ -230,22 +237,23 @@ def test_identifiers_are_ignored_and_listed():
     table = (
         labelled()
         .with_columns(name="n" + pl.int_range(pl.len()).cast(str))
-        .with_row_index("customer_id")
+        .with_row_index("CustomerID")
     )
     rule = cutline.fit(table, "y")
     assert rule.formula == cutline.fit(labelled(), "y").formula
-    assert "ignored: customer_id, name" in str(rule)
+    assert "ignored: CustomerID, name" in str(rule)
 
 
 def test_a_one_row_file_is_read_as_the_rule_stored_it(saved):
     rng = np.random.default_rng(0)
     days, x = rng.integers(0, 360, 300), rng.integers(0, 3000, 300) + 0.5
-    lines = [
-        f"{date(1970, 1, 1) + timedelta(int(d)):%d/%m/%Y};{str(v).replace('.', ',')};{'01' if k % 3 else 'A'}x;{d + v + k % 3}"
-        for k, (d, v) in enumerate(zip(days, x, strict=True))
-    ]  # fmt: skip
+    dates = [f"{date(1970, 1, 1) + timedelta(int(day)):%d/%m/%Y}" for day in days]
+    codes = np.arange(300) % 2
+    table = pl.DataFrame(
+        {"day": dates, "x": x, "code": np.array(["Ax", "B"])[codes], "y": days + x + codes}
+    )
     rule = cutline.fit(
-        saved("day;x;code;y\n" + "\n".join(lines).replace(".", ",")), "y", features="linear"
+        saved(table.write_csv(separator=";", decimal_comma=True)), "y", features="linear"
     )
     expected = rule.predict({"day": [date(1970, 2, 1)], "x": [1234], "code": ["Ax"]})
     assert rule.predict(saved("extra;CODE;x;Day\nz; ax;1.234;01/02/1970\n")) == expected
@@ -301,3 +309,12 @@ def test_limits_are_refused_quickly(saved, monkeypatch):
     monkeypatch.setattr(limits, "UNPACKED_BYTES", limits.Limit(10**6, "bytes", ""))
     with pytest.raises(CutlineError, match="1,000,000 bytes"):
         read(saved(gzip.compress(b"1,2\n" * 10**6)))
+
+
+def test_odd_pandas_columns():
+    frame = labelled().to_pandas()
+    frame = frame.assign(a=pd.cut(frame["a"], 4), month=pd.Period("2024-03"), notes=[[1]] * 600)
+    kinds = {column.name: column.kind for column in cutline.fit(frame, "y", ignore="notes").columns}
+    assert (kinds["a"], kinds["month"], kinds["notes"]) == ("category", "date", "ignored")
+    with pytest.raises(CutlineError, match="'notes' holds"):
+        cutline.fit(frame, "y")

@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, partial
+from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -38,7 +38,9 @@ def map_in_threads(task: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
     if len(items) < 2 or nested or (threads := thread_count()) == 1:
         yield from map(task, items)
         return
-    yield from map_in_order(partial(_pool(threads).submit, task), items, ahead=2 * threads)
+    yield from map_in_order(
+        lambda item: _pool(threads).submit(task, item), items, ahead=2 * threads
+    )
 
 
 def map_in_order(submit: Callable[[T], Any], items: Iterable[T], ahead: int) -> Iterator[Any]:

@@ -40,8 +40,8 @@ class Claimant:
         """For a rule that was fixed before these rows were seen."""
         measure = self.goal.measure(len(self.target.labels))
         if not len(tally.count):
-            needed = rows_to_afford(0, 0.5, self.delta)
-            why = f"the table is too small. No row was tested, and any claim needs {needed}"
+            needed = rows_to_afford(0, 1 - (self.goal.coverage or 0.5), self.delta)
+            why = f"the table is too small. A claim takes {needed} tested rows, and it has none"
             return self._stating(tally, estimate=None, bound=None, rows=0, no_bound_because=why)
         if measure == "band":
             return self._band(tally)

@@ -15,6 +15,7 @@ from cutline.certifying.contents import Contents, ContentScan, has_copies, refus
 from cutline.certifying.labels import check_labelled, note_unlabelled
 from cutline.certifying.split import Split
 from cutline.certifying.tally import Tally, tally_rows
+from cutline.errors import CutlineError
 from cutline.rule.guarantee import Guarantee
 from cutline.rule.model import Rule
 from cutline.rule.target import Target
@@ -42,6 +43,8 @@ def certify(
     `confidence` and `group` default to the rule's own. `tries` is the number of rules that these
     rows have been, or will be, used to choose among.
     """
+    if not isinstance(rule, Rule):
+        raise CutlineError("certify needs a Rule. Get one from cutline.load or cutline.fit.")
     level = (
         rule.guarantee.confidence if confidence is None else parse_rate(confidence, "--confidence")
     )

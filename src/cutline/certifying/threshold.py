@@ -62,6 +62,8 @@ def threshold(
     )
     source = open_source(table, form, asked)
     score, target, *groups = names = find_columns(asked, source.names, source.name)
+    if len(set(names)) < len(names):
+        raise CutlineError("--score, --target and --group must name different columns.")
     # Other columns are read only to tell copied rows from cases that merely tie.
     others = [] if groups or keep_copies else [name for name in source.names if name not in names]
     as_text = [Column(name, "category", coded=name in groups) for name in (*groups, *others)]

@@ -68,7 +68,7 @@ def run(
         listed = "\n".join(f"{name:<12}{summary}" for name, summary in LECTURES.items())
         return print_json(LECTURES) if json else print_text(listed)
     check_outputs([output], [data, test])
-    pair = digits and [int(digit) for digit in re.findall("[0-9]+", " ".join(digits))]
+    pair = [int(digit) for digit in re.findall("[0-9]+", " ".join(digits))] if digits else None
     sizes = {"runs": runs, "points": points, "mu": mu, "epsilon": epsilon, "coins": coins}
     sizes |= {"noise": noise, "degree": degree, "updates": updates, "data": data, "test": test}
     lesson = lecture(

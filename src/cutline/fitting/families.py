@@ -83,7 +83,8 @@ def _worth_trying(rows: TrainingRows) -> list[str]:
     lines = term_size(learn_terms(sample, inputs, "linear"))
     if can_bin and lines > max(_MOST_LINES_TO_TRY, 2 * numeric):
         return ["bins"]
-    quadratic = ["poly2"] if 0 < numeric <= _MOST_COLUMNS_FOR_QUADRATIC else []
+    can_square = all(not np.fmax.reduce(np.abs(cells)) > 1e100 for cells in sample.numbers.values())
+    quadratic = ["poly2"] if 0 < numeric <= _MOST_COLUMNS_FOR_QUADRATIC and can_square else []
     return ["linear", *quadratic, *(["bins"] if can_bin else [])]
 
 

@@ -85,8 +85,8 @@ class FitOptions:
         for flag, cost in zip(("accept", "reject"), self.costs, strict=True):
             if not 0 < cost < math.inf:
                 raise CutlineError(f"--cost-false-{flag} must be a number above 0, not {cost:g}.")
-        if not 1e-12 <= self.costs[0] / self.costs[1] <= 1e12:
-            raise CutlineError("One cost cannot be more than 1e12 times the other.")
+        if not 1e-9 <= min(self.costs) <= max(self.costs) <= 1e12:
+            raise CutlineError("Costs must be between 1e-9 and 1e12. Give them in another unit.")
         if self.cap is not None and self.costs != (1, 1):
             raise CutlineError("Give costs or --max-false-accept, not both.")
         if self.accept is None and (self.cap is not None or self.costs != (1, 1)):

@@ -21,7 +21,9 @@ from cutline.tables.reading import read_table
 from cutline.tables.table import Table
 
 _ROWS_JUDGED = 10_000
-_ROW_NUMBER_NAME = re.compile(r"(?i)(.*[ _.-])?id|index|row|rownames|unnamed: 0")
+_ROW_NUMBER_NAME = re.compile(
+    r".*[a-z](ID|Id|No|Nr)|(?i:(.*[ _.-])?(id|no\.?|nr\.?|key|#)|index|row|rownames|unnamed: 0)"
+)
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ def read_training_table(
         Target(table.columns[target]), columns, next(iter(groups), None), next(iter(weights), None)
     )
     table = table.for_many_passes(roles.needed)
+    _note_row_counters(table, roles.inputs)
     task = options.task or ("classify" if target in categorical else None)
     found = find_target(table, target, task)
     options.check_fits_target(len(found.labels))
@@ -113,6 +116,14 @@ def _identifiers(
     for name in found:
         notes.warning("Ignored column %r, which looks like an identifier.", name)
     return found
+
+
+def _note_row_counters(table: Table, inputs: list[str]) -> None:
+    """Under an ordinary name, only the user knows whether such a column means anything."""
+    if len(inputs) > 1 and table.in_memory and table.rows >= 50:
+        for name, cells in table.head(inputs[:3], _ROWS_JUDGED).numbers.items():
+            if (np.diff(cells) == 1).all():
+                notes.warning("Column %r counts the rows. If that is all, --ignore it.", name)
 
 
 def _identifies(rows: Chunk, name: str) -> bool:

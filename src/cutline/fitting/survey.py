@@ -108,6 +108,8 @@ def _look(
     if roles.weight:
         unusable = labelled & ~(chunk.numbers[roles.weight] >= 0)
         chunk.refuse(unusable, roles.weight, "is no weight. Give every row a number of 0 or more.")
+    for name in chunk.only([roles.target.name, roles.weight or ""]).numbers:
+        chunk.refuse(np.abs(chunk.numbers[name]) > 1e100, name, "is too large. Rescale the column.")
     classes = training_classes(chunk, roles, split)
     training = classes >= 0
     drawn = below(split.draws(chunk.row_numbers, Purpose.SAMPLE), rates.take(classes, mode="clip"))

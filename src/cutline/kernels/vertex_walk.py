@@ -92,7 +92,7 @@ def _look_along(
     rates: np.ndarray,
     nearness: np.ndarray,
 ) -> float:
-    """Fill in how fast each gap changes, and 1 over the distance to its 0. Returns the cost here."""
+    """Fill in how fast each gap changes, and 1 over the distance to its 0. Returns the cost."""
     length = 0.0
     for k in range(len(direction)):
         length += direction[k] ** 2

@@ -75,7 +75,7 @@ def draw_points(
 def draw_boundary(axes: Any, score: Score, colour: str, label: str, style: str = "-") -> None:
     """Where the score is 0, within the axes' present limits."""
     across, up = axes.get_xlim(), axes.get_ylim()
-    x, y = np.meshgrid(np.linspace(*across, 200), np.linspace(*up, 200))
+    x, y = np.meshgrid(*(np.linspace(low, high, 200) for low, high in (across, up)))
     scores = score(np.column_stack([x.ravel(), y.ravel()])).reshape(x.shape)
     if scores.min() < 0 < scores.max():
         axes.contour(x, y, scores, levels=[0], colors=[colour], linewidths=2.5, linestyles=style)

@@ -8,11 +8,12 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from cutline.report.colours import BLUE, GOLD, GREEN, GREY, RED
 
 _STYLE: Any = {
-    "axes.prop_cycle": matplotlib.cycler(color=[BLUE, RED, GREEN, GOLD, GREY]),
+    "axes.prop_cycle": cycler(color=[BLUE, RED, GREEN, GOLD, GREY]),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlelocation": "left",

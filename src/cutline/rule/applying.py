@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from cutline.arguments import whole
 from cutline.blocks import Blocks
 from cutline.errors import CutlineError, listing
 from cutline.progress import notes
@@ -59,8 +60,7 @@ def all_scores(rule: Rule, data: Any, reading: Mapping[str, Any]) -> np.ndarray:
 
 
 def all_reasons(rule: Rule, data: Any, k: int, reading: Mapping[str, Any]) -> list[list[str]]:
-    if k < 1:
-        raise CutlineError(f"Ask for at least one reason, not {k}.")
+    k = whole(k, "The number of reasons", 1)
     return [
         [reason for reason in row if reason is not None]
         for scored in score_table(rule, data, ReadOptions(**reading), reasons=k)

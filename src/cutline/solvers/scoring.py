@@ -37,7 +37,7 @@ def _block_scores(X: np.ndarray, coef: np.ndarray, intercept: np.ndarray) -> np.
 def score_blocks(
     X: Any, coef: np.ndarray, intercept: np.ndarray, finish: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
-    """`finish` of the scores, which have a column per hyperplane, applied while they are in cache."""
+    """`finish` of the scores, a column per hyperplane, applied while they are in cache."""
     coef = np.ascontiguousarray(coef, dtype=np.float64)
     if (sparse := sparse_of(X)) is not None:
         return finish(sparse @ coef.T + intercept)
@@ -52,7 +52,9 @@ def score_blocks(
 
     is_view = isinstance(X, np.ndarray) and X.flags.c_contiguous
     with serial_blas():
-        Blocks[slice](row_ranges(*X.shape, _SERIAL_CELLS * (4 if is_view else 1))).total(fill)
+        Blocks[slice](row_ranges(len(X), X.shape[1], _SERIAL_CELLS * (4 if is_view else 1))).total(
+            fill
+        )
     return results
 
 

@@ -26,8 +26,8 @@ _GROWING_RIDGE = 8
 _TALL_STEP = 0.7
 _ROUNDS_PER_PRICE = 2
 _MOST_STEPS_PER_COLUMN = 23
-_ROWS, _LINES = (1000, 3000), (40, 160)
-"""The most lines that a card may have grows with the rows, between these two points."""
+_ROWS, _LINES = (1000, 3000), (40, 160, 240)
+"""The most lines that a card may have grows between these rows; to the last with many columns."""
 _FEWEST_ROWS = 5
 _PRIOR_ROWS = 10
 _STANDARD_ERRORS = 0.25
@@ -143,7 +143,9 @@ def _ever_larger_cards(
     in_line = np.argsort(stairs.position)
     seen = counts[in_line] > 0
     card, coarse = _refitted(rows, loss, stairs, np.zeros(1))
-    most_lines = int(np.interp(len(rows), _ROWS, _LINES))
+    most_lines = int(
+        np.interp(len(rows), _ROWS, (_LINES[0], np.clip(4 * len(rows.widths), *_LINES[1:])))
+    )
     for price in prices:
         for _ in range(_ROUNDS_PER_PRICE):
             total, curvature, pull = row_terms(coarse, loss, card.fit.w)
@@ -199,7 +201,7 @@ def _line_up(rows: Rows, is_numeric: Sequence[bool], counts: np.ndarray) -> Stai
 
 
 def _best_steps(stairs: Staircase, sums: np.ndarray, price: float) -> np.ndarray:
-    """In each group, the position where a new step gains most, if that is worth the price; best first.
+    """In each group, where a new step gains most, if that is worth the price; best first.
 
     `sums` holds each position's slope, curvature and number of rows.
     """

@@ -15,7 +15,7 @@ Kind = Literal["number", "category", "date", "ignored"]
 class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     name: str
     kind: Kind
-    style: Literal[".", ",", "dmy", "mdy"] | None = None
+    style: Literal[".", ",", "dmy", "mdy", "ymd"] | None = None
     """The decimal mark or date order, where the cells could not be read without choosing one."""
     coded: bool = False
     """A category whose values are numbers, so that 1, 01 and 1.0 are the same."""
@@ -34,7 +34,7 @@ def distinct_names(cells: Iterable[str | None]) -> list[str]:
     return list(names)
 
 
-def find_columns(wanted: Iterable[str], names: Sequence[str], place: str) -> list[str]:
+def find_columns(wanted: Sequence[str], names: Sequence[str], place: str) -> list[str]:
     """The table's own spelling of each wanted name."""
     exact, folded = set(names), dict[str, list[str]]()
     for name in names:
@@ -46,7 +46,9 @@ def find_columns(wanted: Iterable[str], names: Sequence[str], place: str) -> lis
     if absent := [name for name, found in matches.items() if not found]:
         close = get_close_matches(absent[0], names, 1)
         hint = f" Did you mean {close[0]!r}?" if close else ""
+        if names[:2] == ["1", "2"]:
+            hint = " No header was found; if it has one, give --header."
         raise CutlineError(
             f"{place} has no column {listing(absent)}.{hint} Its columns are {listing(names, 30)}."
         )
-    return [found[0] for found in matches.values()]
+    return [matches[name][0] for name in wanted]

@@ -18,7 +18,7 @@ class Evidence:
     `counts` has, for the cells not missing (`filled`), how many can be read: in each style of
     `cells.readings`; as a `number` or a `date` in any style; as a `plain` number; and in two
     styles with different results (`two numbers`, `two dates`). `typed` cells came as numbers,
-    dates or categories already.
+    dates or categories already. `_shapes` adds two signs of its own.
     """
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -40,7 +40,7 @@ def examine(cells: pl.Series) -> Evidence:
         seen = frozenset(map(repr, set(cells.head(_ENOUGH_DISTINCT).to_list()) - {None}))
         return _uniform(filled, ("typed", "number", "plain", ".", ","), seen)
     if cells.dtype in (pl.Date, pl.Datetime):
-        return _uniform(filled, ("typed", "date", "dmy", "mdy"))
+        return _uniform(filled, ("typed", "date", "dmy", "mdy", "ymd"))
     if cells.dtype == pl.Duration:
         return _uniform(filled, ("typed", "number", "plain", ".", ","))
     if cells.dtype != pl.String:
@@ -52,23 +52,43 @@ def _uniform(filled: int, keys: tuple[str, ...], numbers: frozenset[str] = froze
     return Evidence(Counter(dict.fromkeys(("filled", *keys), filled)), numbers=numbers)
 
 
+def _shapes(distinct: pl.Series) -> Counter[str]:
+    """Signs that no single cell gives: many amounts of one unit, and dates with the year first."""
+    if len(distinct) <= 20:
+        return Counter()
+    few = distinct.head(1000)
+    units = few.str.extract(r"^[<>~]?\s*-?[0-9][0-9.,]*\s*([^0-9]{1,15})$").drop_nulls()
+    ends = few.str.extract_groups(
+        r"^([0-9]{2})[/.-][0-9]{1,2}[/.-]([0-2][0-9]|3[01])$"
+    ).struct.unnest()
+    firsts, lasts = (column.n_unique() for column in ends)
+    return +Counter(
+        {
+            "units": int(2 * len(units) > len(few) and units.n_unique() <= 2),
+            "year first": int(not ends[:, 0].has_nulls() and lasts > max(2 * firsts, 12)),
+        }
+    )
+
+
 def _examine_text(cells: pl.Series) -> Evidence:
     texts, times = cells.alias("text").value_counts()
     read = readings(texts).with_columns(times).filter(~pl.col("missing"))
+    shapes = _shapes(read["cell"])
     if all(read[style].null_count() == read.height for style in STYLES):
-        return Evidence(
-            Counter(filled=int(read["count"].sum())), frozenset(read["cell"].head(_ENOUGH_DISTINCT))
-        )
-    point, comma, dmy, mdy = map(pl.col, STYLES)
+        words = frozenset(read["cell"].head(_ENOUGH_DISTINCT))
+        return Evidence(shapes + Counter(filled=int(read["count"].sum())), words)
+    point, comma, dmy, mdy, ymd = map(pl.col, STYLES)
     is_number = point.is_not_null() | comma.is_not_null()
     percent = pl.col("cell").str.ends_with("%")
     tests = {style: pl.col(style).is_not_null() for style in STYLES} | {
         "filled": pl.col("cell").is_not_null(),
         "number": is_number,
-        "date": dmy.is_not_null() | mdy.is_not_null(),
+        "date": dmy.is_not_null() | mdy.is_not_null() | ymd.is_not_null(),
         "plain": pl.col("cell").cast(pl.Float64, strict=False).is_not_null(),
         "two numbers": point != comma,
         "two dates": dmy != mdy,
+        "dotted": (point != comma) & pl.col("cell").str.contains(".", literal=True),
+        "hundreds": (point == comma) & (point.abs() >= 100),
         "percent": is_number & percent,
         "above one": ~percent & (pl.coalesce(point, comma).abs() > 1),
     }
@@ -77,4 +97,4 @@ def _examine_text(cells: pl.Series) -> Evidence:
         frozenset(read.filter(which)["cell"].head(_ENOUGH_DISTINCT))
         for which in (~is_number, is_number)
     )
-    return Evidence(Counter(counts.row(0, named=True)), words, numbers)
+    return Evidence(shapes + Counter(counts.row(0, named=True)), words, numbers)

@@ -1,5 +1,6 @@
 """From evidence to a column's type, or to the doubt that the user must settle."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -12,6 +13,7 @@ from cutline.tables.evidence import Evidence
 from cutline.tables.options import ReadOptions
 
 _STYLES = {"number": NUMBER_STYLES, "date": DATE_STYLES}
+_YEAR_FIRST = "could have its year first. Give --date-order ymd, dmy or mdy."
 _SETTLE = {
     "number": "could have a decimal mark or a thousands mark. Give --decimal . or --decimal ,",
     "date": "could have its day or its month first. Give --date-order dmy or --date-order mdy.",
@@ -38,8 +40,12 @@ def kind_of(evidence: Evidence) -> Kind:
     mostly_numbers = counts["number"] >= words
     # Such as doors 2, 3, 4 and 5more: the words are regular answers on a short scale.
     short_scale = len(evidence.numbers) <= 12 and words >= max(10, counts["filled"] / 20)
-    stand_ins = len(evidence.words) <= 3 and len(evidence.numbers) > 20
-    return "number" if (mostly_numbers and not short_scale) or stand_ins else "category"
+    stand_ins = len(evidence.words) <= 3 and len(evidence.numbers) > 12
+    return (
+        "number"
+        if (mostly_numbers and not short_scale) or stand_ins or counts["units"]
+        else "category"
+    )
 
 
 def _styles_that_fit(evidence: Evidence, kind: str) -> list[str]:
@@ -71,13 +77,18 @@ class Conventions:
         style: Any = self._style(column, evidence)
         needless = style == "." and counts["plain"] == counts["filled"] and self.separator != ";"
         if kind == "date" and len(_styles_that_fit(evidence, kind)) == 2:
-            needless = not counts["two dates"]
+            needless = not counts["two dates"] and style != "ymd"
         return Column(column.name, kind, None if needless else style)
 
     def _style(self, column: Column, evidence: Evidence) -> str:
         counts, kind = evidence.counts, column.kind
         given = self.form.decimal if kind == "number" else self.form.date_order
         fitting = _styles_that_fit(evidence, kind)
+        only_year_first = kind == "date" and not fitting and counts["ymd"] == counts["filled"]
+        if not given and (column.style == "ymd" or only_year_first):
+            return "ymd"
+        if not given and kind == "date" and counts["year first"] and not column.style:
+            raise Doubt(column.name, ~pl.col("missing"), _YEAR_FIRST)
         if given or not fitting:  # Conversion names the first cell that does not fit.
             return given or max(_STYLES[kind], key=counts.__getitem__)
         if len(fitting) == 1:
@@ -87,10 +98,17 @@ class Conventions:
             return elsewhere.pop()
         if column.style or not counts[f"two {kind}s"]:
             return column.style or fitting[0]
-        plain = counts["plain"] == counts["filled"] and self.separator != ";"
-        if kind == "number" and not elsewhere and (plain or self.separator == ","):
+        if kind == "number" and not elsewhere and self._means_point(counts):
             return "."
         raise Doubt(column.name, pl.col(fitting[0]) != pl.col(fitting[1]), _SETTLE[kind])
+
+    def _means_point(self, counts: Counter[str]) -> bool:
+        """Whether custom settles it: for 1.234 among its like, and for 1,234 in quotes."""
+        if not counts["dotted"]:
+            return self.separator == ","
+        return (
+            counts["plain"] == counts["filled"] and not counts["hundreds"] and self.separator != ";"
+        )
 
 
 def infer_column(name: str, evidence: Evidence, categorical: bool) -> Column:

@@ -22,7 +22,7 @@ class ReadOptions:
     decimal
         The decimal mark: `.` or `,`.
     date_order
-        How to read 01/02/2024: `dmy` or `mdy`.
+        How to read 01/02/24: `dmy`, `mdy` or `ymd`.
     sheet
         A workbook's sheet, by name or by number from 1.
     scheduler
@@ -41,8 +41,8 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):
             raise CutlineError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
-        if self.date_order not in (None, "dmy", "mdy"):
-            raise CutlineError(f"--date-order must be dmy or mdy, not {self.date_order!r}.")
+        if self.date_order not in (None, "dmy", "mdy", "ymd"):
+            raise CutlineError(f"--date-order must be dmy, mdy or ymd, not {self.date_order!r}.")
         if self.header not in (None, True, False):
             raise CutlineError("header must be True or False. Give a position with skip_rows.")
         if self.skip_rows is not None and self.skip_rows < 0:

@@ -51,7 +51,7 @@ def read_table(
         c.name for c in known if c.kind in ("number", "date") and spelling[c.name] in source.text
     ]
     examined = [spelling[name] for name in (*infer, *styled)]
-    as_written = {*categorical, *verbatim, *(c.name for c in known if c.kind == "category")}
+    as_written = {*categorical, *verbatim, *(c.name for c in known if c.kind != "number")}
     plain = _worth_parsing_early(source, form, known) - {spelling[name] for name in as_written}
     while True:
         with stage("Reading"):

@@ -18,7 +18,7 @@ class Part(Protocol):
         """None where only reading will tell."""
 
     def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
-        """At least the named columns. Text in those among `numbers` may be parsed on the way, if plain."""
+        """At least the named columns. Those among `numbers` may come parsed, if plain."""
 
     def locate(self, row: int) -> str:
         """Where a user finds this row, as in `loans.csv, line 17`."""

@@ -54,7 +54,8 @@ def folded(dialect: Dialect, column: str, keys: Collection[str]) -> str:
     if is_sqlite:
         return f"LOWER({cell})"
     single = {c: fold for c, fold in needed.items() if c not in replaced}
-    return f"TRANSLATE({cell}, {dialect.text(''.join(single))}, {dialect.text(''.join(single.values()))})"
+    upper, lower = (dialect.text("".join(side)) for side in (single, single.values()))
+    return f"TRANSLATE({cell}, {upper}, {lower})"
 
 
 def matches(dialect: Dialect, cell: str, keys: Collection[str]) -> list[str]:

@@ -69,7 +69,8 @@ class Sqlite(Dialect):
         mantissa, exponent = math.frexp(value)
         operator, bits = "*" if exponent > 53 else "/", abs(exponent - 53)
         factors = [2 ** min(62, bits - done) for done in range(0, bits, 62)]
-        return f"({int(mantissa * _EXACT_INTEGERS)} * 1.0{''.join(f' {operator} {f}' for f in factors)})"
+        scaling = "".join(f" {operator} {factor}" for factor in factors)
+        return f"({int(mantissa * _EXACT_INTEGERS)} * 1.0{scaling})"
 
     def number_in(self, column: str) -> str:
         """A table imported from CSV holds text, and an empty cell would be cast to 0."""

@@ -24,6 +24,8 @@ def sentences(guarantee: Guarantee, target: Target, goal: Goal) -> list[str]:
 
 def mistakes_table(guarantee: Guarantee, target: Target, goal: Goal) -> list[list[str]]:
     """A heading and a row per label, or nothing in regression."""
+    if not guarantee.tested:
+        return []
     labels, counts = [label.text for label in target.labels], guarantee.counts
     rows = "training" if guarantee.basis == "training" else "tested"
     wrong = [f"{sum(row) - row[at]:,} of {sum(row):,}" for at, row in enumerate(counts)]
@@ -114,6 +116,8 @@ def _assumptions(guarantee: Guarantee) -> list[str]:
     said = [f"Each claim assumes that new {unit}s are independent and come from the same source."]
     if unit == "group":
         said.append(f"Claims are about an average group; {guarantee.rows:,} groups were tested.")
+    if unit == "group" and guarantee.measure in ("false_accept", "band"):
+        said.append("Their figures use one row from each, drawn at random.")
     if unit == "distinct row":
         said.append(
             "Many rows are exact copies, so each set of copies counts once (see --keep-copies)."

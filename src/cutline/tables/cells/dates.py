@@ -1,11 +1,8 @@
 """Dates in the usual spellings, as seconds since 1970."""
 
 import re
-from typing import Literal
 
 import polars as pl
-
-DateOrder = Literal["dmy", "mdy"]
 
 SECONDS_PER_DAY = 86_400
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -27,7 +24,7 @@ def with_iso_dates_parsed(cells: pl.Series) -> pl.Series:
     return cells
 
 
-def parse_dates(cells: pl.Expr, order: DateOrder) -> pl.Expr:
+def parse_dates(cells: pl.Expr, order: str) -> pl.Expr:
     """Stripped, lower-case cells as whole seconds. Null where a cell is no date in this order."""
     day = (
         cells.str.replace(_CLOCK, "")
@@ -35,9 +32,14 @@ def parse_dates(cells: pl.Expr, order: DateOrder) -> pl.Expr:
         .str.replace(r"([0-9])(?:st|nd|rd|th)\b", "${1}")
         .str.replace(r"sept\b", "sep")
         .str.replace_all(r"[\s,./-]+", "-")
-        .str.replace(r"^([^-]{1,2}-[^-]+|[a-z]+-[^-]+)-([0-4][0-9])$", "${1}-20${2}")
-        .str.replace(r"^([^-]{1,2}-[^-]+|[a-z]+-[^-]+)-([5-9][0-9])$", "${1}-19${2}")
+        .str.replace(r"^([0-9]{4}-(?:0[1-9]|1[0-2]))$", "${1}-01")
+        .str.replace(r"^([a-z]+-[0-9]{4})$", "01-${1}")
     )
+    if order == "ymd":
+        day = day.str.replace(r"^([0-4][0-9]-)", "20${1}").str.replace(r"^([5-9][0-9]-)", "19${1}")
+    day = day.str.replace(
+        r"^([^-]{1,2}-[^-]+|[a-z]+-[^-]+)-([0-4][0-9])$", "${1}-20${2}"
+    ).str.replace(r"^([^-]{1,2}-[^-]+|[a-z]+-[^-]+)-([5-9][0-9])$", "${1}-19${2}")
     dotted = cells.str.contains(r"^[0-9]+\.[0-9]+\.")  # Nobody writes the month first with dots.
     month_first = ~dotted & pl.lit(order == "mdy")
     date = (

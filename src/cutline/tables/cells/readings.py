@@ -8,11 +8,11 @@ from cutline.tables.cells.text import BLANKS, MISSING_AMONG_NUMBERS
 
 NUMBER_STYLES = (".", ",")
 DATE_STYLES = ("dmy", "mdy")
-STYLES = (*NUMBER_STYLES, *DATE_STYLES)
+STYLES = (*NUMBER_STYLES, *DATE_STYLES, "ymd")
 
 _WORDS = rf"{CURRENCY}|{MONTH}|{WEEKDAY}|[0-9](?:st|nd|rd|th)|[ap]m|utc|[etz]"
 _NUMBER_OR_DATE = rf"^(?:[^\p{{L}}]|{_WORDS})*$|^[+-]?inf(?:inity)?$"
-_DATE = r"[0-9a-z][\s,./-]+[0-9a-z]+[\s,./-]+[0-9]"
+_DATE = r"[0-9a-z][\s,./-]+[0-9a-z]+[\s,./-]+[0-9]|^[0-9]{4}-[0-9]{2}$|^[a-z]+[ -][0-9]{4}$"
 
 
 def readings(texts: pl.Series, styles: tuple[str, ...] = STYLES) -> pl.DataFrame:
@@ -26,7 +26,9 @@ def readings(texts: pl.Series, styles: tuple[str, ...] = STYLES) -> pl.DataFrame
         return pl.DataFrame([*columns, *map(nothing.alias, styles)])
     for style in styles:
         values = nothing.alias(style)
-        worth_parsing = plausible & cells.str.contains(_DATE) if style in DATE_STYLES else plausible
+        worth_parsing = (
+            plausible & cells.str.contains(_DATE) if style not in NUMBER_STYLES else plausible
+        )
         if worth_parsing.any():
             values.scatter(worth_parsing.arg_true(), _parse(cells.filter(worth_parsing), style))
         columns.append(values)
@@ -39,5 +41,5 @@ def _parse(cells: pl.Series, style: str) -> pl.Series:
     if style in NUMBER_STYLES:
         values = parse_numbers(pl.col("cell"), "." if style == "." else ",")
     else:
-        values = parse_dates(pl.col("cell"), "dmy" if style == "dmy" else "mdy")
+        values = parse_dates(pl.col("cell"), style)
     return cells.to_frame().lazy().select(values.cast(pl.Float64)).collect().to_series()

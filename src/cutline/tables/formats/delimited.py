@@ -17,7 +17,12 @@ from cutline import limits
 from cutline.errors import CutlineError
 from cutline.tables.cells.text import MISSING, fold
 from cutline.tables.formats.dialect import find_separator, to_utf8
-from cutline.tables.formats.header import ROWS_EXAMINED, find_layout, refuse_totals
+from cutline.tables.formats.header import (
+    ROWS_EXAMINED,
+    find_layout,
+    refuse_second_header,
+    refuse_totals,
+)
 from cutline.tables.formats.records import BadRecord, data_records, parse, records
 from cutline.tables.options import ReadOptions
 from cutline.tables.source import Source
@@ -27,6 +32,7 @@ _HEAD_BYTES = 2**20
 _GZIP = b"\x1f\x8b"
 _USUAL_PACKING = 4
 _PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
 
 
@@ -89,6 +95,7 @@ class TextPart:
                 f"{self._place(bad.line)} {bad.fault}. Mend that line, or give --separator."
             ) from None
         refuse_totals(cells, self.locate)
+        refuse_second_header(cells, self.locate)
         return cells
 
     def locate(self, row: int) -> str:
@@ -158,12 +165,15 @@ def _head(file: TextFile, wide: bool) -> str:
 
 def _plain_numbers(names: list[str], rows: list[list[str]]) -> frozenset[str]:
     columns = zip(names, *(row for row in rows if len(row) == len(names)), strict=True)
-    return frozenset(
-        name
-        for name, *cells in columns
-        if any(map(_PLAIN.fullmatch, cells))
-        and all(_PLAIN.fullmatch(cell) or fold(cell) in MISSING for cell in cells)
-    )
+    return frozenset(name for name, *cells in columns if _is_plain(cells))
+
+
+def _is_plain(cells: list[str]) -> bool:
+    """Not where 1.504 stands beside 840, and so could be over a thousand."""
+    filled = [cell for cell in cells if fold(cell) not in MISSING]
+    dotted = [cell for cell in filled if "." in cell]
+    in_doubt = 0 < len(dotted) < len(filled) and all(map(_MAYBE_THOUSANDS.fullmatch, dotted))
+    return bool(filled) and all(map(_PLAIN.fullmatch, filled)) and not in_doubt
 
 
 def _cut(whole: TextPart) -> Iterator[TextPart]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
 import polars as pl
@@ -10,6 +12,8 @@ from cutline import limits
 from cutline.errors import CutlineError
 from cutline.tables.columns import distinct_names
 from cutline.tables.source import Source
+
+_KINDS_THAT_POLARS_KNOWS = {str, int, float, bool, date, datetime, timedelta, Decimal}
 
 
 @dataclass(frozen=True)
@@ -84,9 +88,13 @@ def _from_pandas(column: Any) -> pl.Series:
         return pl.Series(column)
     if column.dtype.kind == "M":
         return pl.Series(column.to_numpy("datetime64[us]"))
-    codes, values = column.factorize()
+    try:
+        codes, values = column.factorize()
+    except TypeError:  # Lists and the like, which matter only if the column is used.
+        return pl.Series(column.tolist(), dtype=pl.Object)
     cells = list(values.tolist())
-    if len({type(cell) for cell in cells}) > 1:
+    kinds = {type(cell) for cell in cells}
+    if len(kinds) > 1 or not kinds <= _KINDS_THAT_POLARS_KNOWS:
         cells = [str(cell) for cell in cells]
     series = pl.Series([*cells, None], strict=False).gather(codes)
     return (

@@ -68,7 +68,7 @@ def _top_row(table: list[list[str]], named: set[str]) -> int:
 def _is_header(table: list[list[str]], named: set[str]) -> bool:
     top, below = table[0], [row for row in table[1:] if len(row) == len(table[0])]
     counts_up = top in ([str(at + first) for at in range(len(top))] for first in (0, 1))
-    if named or (counts_up and below and _stands_out(top, below)):
+    if named or (counts_up and below and _stands_out(top, below)) or _names_a_label(top, below):
         return True
     votes = [
         not _FIGURES.fullmatch(cell) and cell not in MISSING_AMONG_NUMBERS
@@ -78,6 +78,15 @@ def _is_header(table: list[list[str]], named: set[str]) -> bool:
     if votes:
         return 2 * sum(votes) > len(votes)
     return bool(below) and not any(cell == row[at] for row in below for at, cell in enumerate(top))
+
+
+def _names_a_label(top: Row, below: list[list[str]]) -> bool:
+    """Whether a word stands above a long column of just two or three other words."""
+    for word, *cells in zip(top, *below, strict=True) if len(below) >= 50 else ():
+        is_new_word = word not in (*cells, *MISSING_AMONG_NUMBERS) and not _FIGURES.fullmatch(word)
+        if is_new_word and len(set(cells)) in (2, 3) and not any(map(_FIGURES.fullmatch, cells)):
+            return True
+    return False
 
 
 def _stands_out(top: Row, below: list[list[str]]) -> bool:
@@ -92,3 +101,10 @@ def refuse_totals(cells: pl.DataFrame, locate: Callable[[int], str]) -> None:
         is_total = isinstance(last, str) and fold(last).rstrip(":") in _TOTALS
         if is_total and (column == last).sum() == 1:
             raise CutlineError(f"{locate(cells.height - 1)} looks like a row of totals. Delete it.")
+
+
+def refuse_second_header(cells: pl.DataFrame, locate: Callable[[int], str]) -> None:
+    """Files pasted together repeat it. Among numbers it would show, but among text it would not."""
+    repeats = pl.repeat(cells.width > 1 and "1" not in cells.columns, cells.height, eager=True)
+    if all(c.dtype == pl.String and (repeats := repeats & (c == c.name)).any() for c in cells):
+        raise CutlineError(f"{locate(repeats.arg_true()[0])} repeats the header. Delete it.")

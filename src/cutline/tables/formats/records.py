@@ -10,6 +10,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 import polars as pl
 
+from cutline.progress import notes
+
 
 class BadRecord(Exception):
     """A fault on a line, counted from the start of the text."""
@@ -33,7 +35,9 @@ def records(text: str, separator: str, strict: bool = False) -> Iterator[tuple[i
         raise BadRecord(line, f"has a quote that is not closed properly ({error})") from error
 
 
-def data_records(text: str, separator: str, width: int) -> Iterator[tuple[int, list[str]]]:
+def data_records(
+    text: str, separator: str, width: int, skipped: list[int] | None = None
+) -> Iterator[tuple[int, list[str]]]:
     """The records that are rows. In a table of one column, an empty line is a missing value."""
     for line, record in records(text, separator, strict=True):
         if any(map(str.strip, record)):
@@ -42,6 +46,8 @@ def data_records(text: str, separator: str, width: int) -> Iterator[tuple[int, l
             yield line, record
         elif width == 1:
             yield line, [""]
+        elif skipped is not None and len(record) == width:
+            skipped.append(line)
 
 
 def parse(
@@ -56,7 +62,10 @@ def parse(
             frame = _parse_with_polars(text, separator, names, as_numbers)
             if frame is not None and _is_whole(frame, text, separator, quoted):
                 return frame
-    rows = [record for _, record in data_records(text.decode(), separator, len(names))]
+    skipped: list[int] = []
+    rows = [record for _, record in data_records(text.decode(), separator, len(names), skipped)]
+    if skipped:
+        notes.warning("Left out %d row(s) in which every cell is empty.", len(skipped))
     return pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")
 
 

@@ -1,0 +1,108 @@
+"""Redraw every picture in docs/figures. The picture of the report needs Chromium."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+import cutline
+from cutline.report.colours import BLUE, GOLD, GREEN, GREY, RED
+from cutline.report.style import styled
+
+FIGURES = Path(__file__).with_name("figures")
+LOANS = Path(__file__).parents[1] / "examples" / "loans.csv"
+DPI = 75
+
+BOXES = {
+    "target": (0.17, 0.88, "Unknown target, P(y | x)", "--target"),
+    "inputs": (0.83, 0.88, "Input distribution, P(x)", "the same source, in use too"),
+    "sample": (0.17, 0.52, "Sample", "DATA, less --holdout"),
+    "set": (0.17, 0.12, "Hypothesis set", "--features"),
+    "algorithm": (0.5, 0.32, "Learning algorithm", "--learner"),
+    "error": (0.62, 0.58, "Error measure", "--cost-false-accept"),
+    "final": (0.85, 0.32, "Final hypothesis", "the rule, and its guarantee"),
+}
+ARROWS = "target>sample inputs>sample inputs>final sample>algorithm set>algorithm"
+ARROWS += " error>algorithm error>final algorithm>final"
+
+
+def learning_diagram():
+    figure = Figure(figsize=(12, 5.5))
+    axes, boxes = figure.subplots(), {}
+    axes.set_axis_off()
+    for key, (x, y, name, ours) in BOXES.items():
+        frame = {"boxstyle": "round,pad=0.6", "facecolor": "#eef4fb", "edgecolor": BLUE}
+        boxes[key] = axes.text(x, y, f"{name}\n{ours}", ha="center", va="center", bbox=frame)
+    for start, end in (arrow.split(">") for arrow in ARROWS.split()):
+        ends = {"patchA": boxes[start].get_bbox_patch(), "patchB": boxes[end].get_bbox_patch()}
+        look = {"arrowstyle": "-|>", "color": GREY, "linewidth": 1.8, **ends}
+        axes.annotate("", BOXES[end][:2], BOXES[start][:2], arrowprops=look)
+    return figure
+
+
+def cones():
+    """A slice through weight space: one cone, and the rows' hyperplanes around it."""
+    corners = np.array([[-0.9, -0.5], [0.5, -0.85], [1, 0.2], [0.2, 0.9], [-0.8, 0.55]])
+    panels = {
+        "1. Settle rows": [
+            (-1, -0.2, -1.15, RED, "wrong throughout"),
+            (0.3, -1, 1.05, GREEN, "right throughout"),
+            (1, -0.5, 0, GREY, "open"),
+        ],
+        "2. Find cliques": [
+            (1, 0.2, -0.65, RED, "a"),
+            (-1, 0.9, -0.75, GOLD, "b"),
+            (-0.7, -1, -0.65, GREEN, "c: at most one is right"),
+        ],
+        "3. Drop the cone, or cut it": [(1, -0.5, 0, GREY, "the deepest open row")],
+    }
+    figure, (x, y) = Figure(figsize=(12, 6)), np.meshgrid(*[np.linspace(-1.5, 1.5, 300)] * 2)
+    for axes, (title, rows) in zip(figure.subplots(1, 3), panels.items(), strict=True):
+        axes.fill(*corners.T, facecolor="#dbe8f6", edgecolor=BLUE, linewidth=2)
+        axes.plot(*corners.T, "o", color=BLUE)
+        for a, b, offset, colour, name in rows:
+            values = a * x + b * y + offset
+            axes.contour(x, y, values, [0], colors=[colour], linewidths=2)
+            axes.contourf(x, y, values, [0, 0.14], colors=[colour], alpha=0.3)
+            axes.plot([], [], color=colour, linewidth=2, label=name)
+        axes.set(title=title, aspect="equal")
+        axes.legend(loc="upper left", bbox_to_anchor=(0, 0))
+        axes.set_axis_off()
+    return figure
+
+
+def report():
+    browser = shutil.which("chromium") or shutil.which("chromium-browser")
+    if browser is None:
+        print("Chromium is not on the PATH, so report.png is left as it is.")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        page = Path(folder, "report.html")
+        cutline.fit(LOANS, "outcome", accept="repaid", cost_false_accept=5, report=page)
+        flags = "headless disable-gpu disable-quic no-first-run disable-background-networking"
+        flags += " disable-component-update disable-sync hide-scrollbars window-size=1100,760"
+        flags += " no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
+        places = [f"--user-data-dir={folder}/profile", f"--screenshot={FIGURES / 'report.png'}"]
+        command = [browser, *(f"--{flag}" for flag in flags.split()), *places, page.as_uri()]
+        subprocess.run(command, check=True, capture_output=True)
+
+
+if __name__ == "__main__":
+    with styled(font_size=15):
+        drawn = {"learning": learning_diagram(), "cones": cones()}
+        drawn |= {
+            n: cutline.lecture(n).figure
+            for n in ("bin", "coins", "pocket", "transform", "costs", "complexity")
+        }
+        for name, figure in drawn.items():
+            figure.savefig(FIGURES / f"{name}.png", dpi=DPI)
+    report()
+    for path in FIGURES.glob("*.png"):  # A palette makes the files a third of the size.
+        Image.open(path).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(
+            path, optimize=True
+        )
