@@ -234,3 +234,10 @@ def test_printed_bounds_are_rounded_up(bound):
     assert bound <= float(percent(bound, up=True).replace(",", "").removesuffix("%")) / 100 * (
         1 + 1e-15
     )
+
+
+def test_threshold_counts_copied_rows_once():
+    table = pl.DataFrame({"s": np.random.default_rng(0).random(500), "y": np.arange(500) >= 400})
+    named = table.with_columns(pl.col("s").round(1), name=np.arange(500))
+    for rows in (table, named):
+        assert cutline.threshold(pl.concat([rows] * 5), "s", "y", True, 0.05).guarantee.rows == 400

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from cutline.arguments import Rate, parse_rate, whole
 from cutline.certifying.claims import Claimant
 from cutline.certifying.fresh import check_fresh
@@ -18,8 +20,11 @@ from cutline.tables.columns import Column, find_columns
 from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
+from cutline.tables.source import Source
 from cutline.tables.table import Table
 from cutline.terms.kinds import Factor, Product
+
+_TELLING_COLUMNS = 5
 
 
 @dataclass(frozen=True)
@@ -64,12 +69,13 @@ def threshold(
     score, target, *groups = names = find_columns(asked, source.names, source.name)
     if len(set(names)) < len(names):
         raise CutlineError("--score, --target and --group must name different columns.")
-    # Other columns are read only to tell copied rows from cases that merely tie.
-    others = [] if groups or keep_copies else [name for name in source.names if name not in names]
-    as_text = [Column(name, "category", coded=name in groups) for name in (*groups, *others)]
-    scores = read_table(source, form, known=as_text, infer=[score, target], verbatim=[target])
-    scores = scores.for_many_passes(names + others)
+    scores = _read(source, form, [score, target], groups)
     labels = _two_labels(scores, score, target).accepting(accept)
+    others = []
+    if not groups and not keep_copies and _has_ties(scores, score):
+        # A few other columns tell copied rows from cases that merely tie.
+        others = [name for name in source.names if name not in names][:_TELLING_COLUMNS]
+        scores = _read(source, form, [score, target], others) if others else scores
 
     split = Split(1.0, whole(seed, "--seed", 0), next(iter(groups), None))
     columns = [scores.columns[name] for name in (score, *others)]
@@ -78,6 +84,17 @@ def threshold(
     tally = tally_rows(scores, as_is, labels, goal, split, pool=False)
     cut, guarantee = Claimant(labels, goal, level, tries, split.unit, "fresh").cut_off(tally)
     return Cutoff(cut, guarantee, score, labels)
+
+
+def _read(source: Source, form: ReadOptions, inferred: list[str], texts: list[str]) -> Table:
+    known = [Column(name, "category", coded=True) for name in texts]
+    table = read_table(source, form, known=known, infer=inferred, verbatim=inferred[1:])
+    return table.for_many_passes(inferred + texts)
+
+
+def _has_ties(table: Table, score: str) -> bool:
+    scores = np.concatenate([chunk.numbers[score] for chunk in table.chunks([score])])
+    return len(np.unique(scores)) < 0.99 * len(scores)
 
 
 def _two_labels(table: Table, score: str, target: str) -> Target:

@@ -42,11 +42,11 @@ def entries(rule: Rule) -> list[Entry]:
 
 
 def heading(rule: Rule) -> str:
-    labels, target = rule.target.labels, rule.target.name
+    labels, target = rule.target.labels, _column_name(rule.target.name)
     if not labels:
         return f"Predict {target} as the sum of"
     if len(labels) > 2:
-        return f"Predict the {target} with the largest score"
+        return f"Predict {target} as the label with the largest score"
     total = "points" if rule.formula.whole_points else "score"
     return f"Accept ({target} = {labels[1].text}) when {total} > {exact(rule.threshold)}"
 
@@ -65,12 +65,18 @@ def term_name(term: Term, kinds: Mapping[str, str]) -> str:
     return term.column if isinstance(term, Coded | IsMissing) else term.feature
 
 
+def _column_name(name: str) -> str:
+    """In a formula, a bare position would pass for a number."""
+    return f"column {name}" if name.isdecimal() else name
+
+
 def _factor_name(factor: Factor, kind: str) -> str:
+    name = _column_name(factor.column)
     if kind == "date":
-        return f"({factor.column} in days since {cell(factor.centre, kind)})"
+        return f"({name} in days since {cell(factor.centre, kind)})"
     if not factor.centre:
-        return factor.column
-    return f"({factor.column} {'-' if factor.centre > 0 else '+'} {exact(abs(factor.centre))})"
+        return name
+    return f"({name} {'-' if factor.centre > 0 else '+'} {exact(abs(factor.centre))})"
 
 
 def conditions(term: Term, kinds: Mapping[str, str]) -> list[str]:
