@@ -51,36 +51,38 @@ def _measure(contender, folder, task):
 
 
 def streaming():
-    """`cutline.fit` with linear terms, imports included, against a streaming Polars sum."""
+    """`cutline.fit` with linear terms, imports included, against a streaming Polars sum.
+
+    Then against Dask-ML with L-BFGS, which is given all 20M rows in memory.
+    """
     heading("Task", "Rows", "cutline", "Peak MB", "Polars sum", "Times the sum", "Target")
+    races = []
     for task, target in (("regress", 3.5), ("classify", 8)):
         with tempfile.TemporaryDirectory() as folder:
             for files in (20, 40):
                 _write(folder, task, files)
-                (floor, *_), (taken, peak, _) = (
-                    _measure(c, folder, task) for c in (_polars_sum, _cutline)
-                )
+                (floor, *_), ours = (_measure(c, folder, task) for c in (_polars_sum, _cutline))
                 row(
-                    task, f"{files}M", duration(taken), peak, duration(floor), taken / floor, target
+                    task,
+                    f"{files}M",
+                    duration(ours[0]),
+                    ours[1],
+                    duration(floor),
+                    ours[0] / floor,
+                    target,
                 )
-
-
-def against_dask_ml():
-    """20M rows. Dask-ML uses L-BFGS, its fastest solver here, and holds all rows in memory."""
+                if files == 20:
+                    races.append((task, ours, _measure(_dask_ml, folder, task)))
+    print()
     heading("Task", "cutline", "Its test loss", "Dask-ML", "Its test loss", "Ratio", "Target")
-    for task in ("regress", "classify"):
-        with tempfile.TemporaryDirectory() as folder:
-            _write(folder, task, 20)
-            ours, theirs = (_measure(c, folder, task) for c in (_cutline, _dask_ml))
-            cells = (
-                cell
-                for taken, _, loss in (ours, theirs)
-                for cell in (duration(taken), f"{loss:.5f}")
-            )
-            row(task, *cells, f"{theirs[0] / ours[0]:.3g}x", "5x")
+    for task, ours, theirs in races:
+        cells = (
+            cell for taken, _, loss in (ours, theirs) for cell in (duration(taken), f"{loss:.5f}")
+        )
+        row(task, *cells, f"{theirs[0] / ours[0]:.3g}x", "5x")
 
 
-PARTS = [streaming, against_dask_ml]
+PARTS = [streaming]
 
 if __name__ == "__main__":
     name, folder, task = sys.argv[1:]

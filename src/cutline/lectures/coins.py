@@ -1,5 +1,6 @@
 """Hoeffding's inequality is about a coin named beforehand, not one picked for its results."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from cutline.blocks import Blocks, row_ranges
 from cutline.bounds import hoeffding_tail
 from cutline.errors import CutlineError
 from cutline.kernels.coins import flip_coins
+from cutline.lectures.bin import strays
 from cutline.lectures.lesson import Lesson, Result
 from cutline.report.colours import BLUE, GREEN, GREY, RED
 
@@ -42,31 +44,7 @@ def run(
         raise CutlineError("--points, the flips of each coin, can be at most 64.")
     shares, nu = _shares_by_heads(rng, runs, points, coins), np.arange(points + 1) / points
 
-    def strays(epsilon: float) -> np.ndarray:
-        return shares[:3] @ (np.abs(nu - 0.5) > epsilon + 1e-12)
-
-    def draw(figure: Any) -> None:
-        left, right = figure.subplots(1, 2)
-        grid = np.linspace(0, 0.5, 201)
-        tails = np.array([strays(epsilon) for epsilon in grid])
-        for at, (name, colour) in enumerate(_COINS.items()):
-            left.bar(
-                nu + (at - 1) * 0.28 / points, shares[at], 0.28 / points, color=colour, label=name
-            )
-            right.plot(grid, tails[:, at], color=colour, linewidth=5 if at == 0 else 2)
-        for M, name, style in ((1, "Hoeffding", "--"), (coins, "union bound", ":")):
-            bound = [min(hoeffding_tail(epsilon, points, M), 1.03) for epsilon in grid]
-            right.plot(grid, bound, style, color=GREY, linewidth=2.5, label=name)
-        left.set(
-            xlabel="\u03bd, the share of heads",
-            ylabel="share of runs",
-            title="Three ways to pick a coin",
-        )
-        right.set(xlabel="\u03b5", title="Chance of straying by more than \u03b5")
-        left.legend()
-        right.legend(loc="lower left")
-
-    first, random, fewest = strays(_EPSILON)
+    first, random, fewest = strays(shares[:3], 0.5, _EPSILON)
     single, union = (
         f"at most {min(hoeffding_tail(_EPSILON, points, M), 1):.3g}" for M in (1, coins)
     )
@@ -91,4 +69,29 @@ def run(
             f"{1 - bdtr(points - 1, points, 0.5) ** coins:.4g}",
         ),
     ]
-    return Lesson(f"{coins:,} fair coins, flipped {points} times each", results, draw)
+    return Lesson(
+        f"{coins:,} fair coins, flipped {points} times each",
+        results,
+        partial(_draw, shares[:3], coins),
+    )
+
+
+def _draw(shares: np.ndarray, coins: int, figure: Any) -> None:
+    points, nu = shares.shape[1] - 1, np.linspace(0, 1, shares.shape[1])
+    left, right = figure.subplots(1, 2)
+    grid = np.linspace(0, 0.5, 201)
+    tails = np.array([strays(shares, 0.5, epsilon) for epsilon in grid])
+    for at, (name, colour) in enumerate(_COINS.items()):
+        left.bar(nu + (at - 1) * 0.28 / points, shares[at], 0.28 / points, color=colour, label=name)
+        right.plot(grid, tails[:, at], color=colour, linewidth=5 if at == 0 else 2)
+    for M, name, style in ((1, "Hoeffding", "--"), (coins, "union bound", ":")):
+        bound = [min(hoeffding_tail(epsilon, points, M), 1.03) for epsilon in grid]
+        right.plot(grid, bound, style, color=GREY, linewidth=2.5, label=name)
+    left.set(
+        xlabel="\u03bd, the share of heads",
+        ylabel="share of runs",
+        title="Three ways to pick a coin",
+    )
+    right.set(xlabel="\u03b5", title="Chance of straying by more than \u03b5")
+    left.legend()
+    right.legend(loc="lower left")

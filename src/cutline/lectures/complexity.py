@@ -1,5 +1,6 @@
 """More terms always lower E_in, but loosen its tie to E_out."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -58,19 +59,24 @@ def run(
         trials.append([_trial(train, held_out, test, own) for own in degrees])
     curves = dict(zip(_CURVES, np.mean(trials, axis=0).T.tolist(), strict=True))
 
-    def draw(figure: Any) -> None:
-        left, right = figure.subplots(1, 2)
-        for at, (key, (name, colour)) in enumerate(_CURVES.items()):
-            for axes in (left, right) if at < 3 else (right,):
-                axes.plot(degrees, curves[key], "o-", color=colour, label=name)
-                axes.set(xlabel="degree", xticks=degrees[:: degree // 11 + 1])
-        left.set(ylim=(0, None), ylabel="error rate", title="E_in falls; E_out turns back")
-        right.set(yscale="log", title="The bounds, at 95% confidence")
-        right.yaxis.set_major_formatter("{x:g}")
-        right.yaxis.set_minor_formatter("")
-        right.axhline(1, color="black", linewidth=0.8)
-        figure.legend(*right.get_legend_handles_labels(), loc="outside lower center", ncols=3)
-
     results = [Result("degree", "Degree", list(degrees))]
     results += [Result(key, name, curves[key]) for key, (name, _) in _CURVES.items()]
-    return Lesson(f"Polynomials fitted to {points:,} points of a noisy cubic target", results, draw)
+    return Lesson(
+        f"Polynomials fitted to {points:,} points of a noisy cubic target",
+        results,
+        partial(_draw, degrees, curves),
+    )
+
+
+def _draw(degrees: range, curves: dict[str, list[float]], figure: Any) -> None:
+    left, right = figure.subplots(1, 2)
+    for at, (key, (name, colour)) in enumerate(_CURVES.items()):
+        for axes in (left, right) if at < 3 else (right,):
+            axes.plot(degrees, curves[key], "o-", color=colour, label=name)
+            axes.set(xlabel="degree", xticks=degrees[:: len(degrees) // 11 + 1])
+    left.set(ylim=(0, None), ylabel="error rate", title="E_in falls; E_out turns back")
+    right.set(yscale="log", title="The bounds, at 95% confidence")
+    right.yaxis.set_major_formatter("{x:g}")
+    right.yaxis.set_minor_formatter("")
+    right.axhline(1, color="black", linewidth=0.8)
+    figure.legend(*right.get_legend_handles_labels(), loc="outside lower center", ncols=3)

@@ -1,5 +1,6 @@
 """The error measure is the user's to state, and it changes which line is best."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -61,16 +62,9 @@ def run(rng: np.random.Generator, points: int = 20_000) -> Lesson:
             ),
         ]
 
-    def draw(figure: Any) -> None:
-        grid = figure.subplot_mosaic([["points", user] for user in _USERS], width_ratios=[5, 4])
-        plane.draw_points(grid["points"], train.X[:1500], train.y[:1500], ("intruder", "owner"))
-        grid["points"].set(xlabel="match of ridges", ylabel="match of pores")
-        for user, colour in zip(_USERS, (GOLD, GREEN), strict=True):
-            plane.draw_boundary(grid["points"], plane.linear(lines[user]), colour, user.lower())
-            _draw_table(grid[user], user, tables[user])
-        plane.legend_below(figure, grid["points"])
-
-    return Lesson("One fingerprint problem, two users", results, draw)
+    return Lesson(
+        "One fingerprint problem, two users", results, partial(_draw, train, lines, tables)
+    )
 
 
 def _draw_table(axes: Any, user: str, accepted: list[float]) -> None:
@@ -85,3 +79,15 @@ def _draw_table(axes: Any, user: str, accepted: list[float]) -> None:
     ).auto_set_font_size(False)
     axes.set_title(user)
     axes.set_axis_off()
+
+
+def _draw(
+    train: Rows, lines: dict[str, np.ndarray], tables: dict[str, list[float]], figure: Any
+) -> None:
+    grid = figure.subplot_mosaic([["points", user] for user in _USERS], width_ratios=[5, 4])
+    plane.draw_points(grid["points"], train.X[:1500], train.y[:1500], ("intruder", "owner"))
+    grid["points"].set(xlabel="match of ridges", ylabel="match of pores")
+    for user, colour in zip(_USERS, (GOLD, GREEN), strict=True):
+        plane.draw_boundary(grid["points"], plane.linear(lines[user]), colour, user.lower())
+        _draw_table(grid[user], user, tables[user])
+    plane.legend_below(figure, grid["points"])

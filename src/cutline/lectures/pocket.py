@@ -1,6 +1,7 @@
 """Where no line separates the points the perceptron wanders, and pocket keeps its best line."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from cutline.errors import CutlineError
 from cutline.estimators.optimal import OptimalClassifier
 from cutline.estimators.perceptron import Pocket
+from cutline.estimators.trace import Trace
 from cutline.lectures import plane
 from cutline.lectures.digit_data import Digits, load_pair
 from cutline.lectures.lesson import Lesson, Result
@@ -38,28 +40,6 @@ def run(
     curves = {"perceptron": errors, "pocket": errors[:, trace.pocketed]}
     best = OptimalClassifier().fit(train.features, train.labels)
 
-    def draw(figure: Any) -> None:
-        grid = figure.subplot_mosaic(
-            "AB;SB;SC;SC", width_ratios=[1, 1], height_ratios=[1, 2.5, 1.75, 1.75]
-        )
-        _draw_images(grid["A"], train, pair)
-        scatter = grid["S"]
-        plane.draw_points(
-            scatter, train.features, train.labels - pair[0], (str(pair[0]), str(pair[1]))
-        )
-        scatter.set(xlabel="intensity", ylabel="symmetry")
-        plane.draw_boundary(
-            scatter, plane.linear(trace.weights[-1]), GOLD, "perceptron's last line"
-        )
-        plane.draw_boundary(
-            scatter, plane.linear(trace.weights[trace.pocketed[-1]]), GREEN, "pocket's line"
-        )
-        plane.draw_boundary(scatter, best.decision_function, "black", "fewest mistakes", "--")
-        plane.legend_below(figure, scatter)
-        grid["C"].sharey(grid["B"])
-        for axes, (name, curve) in zip((grid["B"], grid["C"]), curves.items(), strict=True):
-            _draw_errors(axes, name, curve)
-
     proof = "proven: no line does better" if best.optimal_ else "the best found"
     results = [
         Result(f"{name}_{key}", f"{name.title()}: {label}", curve[at, -1])
@@ -75,9 +55,8 @@ def run(
             1 - best.score(tested.features, tested.labels),
         ),
     ]
-    return Lesson(
-        f"Digits {pair[0]} v {pair[1]}: {len(train.labels):,} training images", results, draw
-    )
+    title = f"Digits {pair[0]} v {pair[1]}: {len(train.labels):,} training images"
+    return Lesson(title, results, partial(_draw, train, pair, trace, best, curves))
 
 
 def _draw_images(axes: Any, train: Digits, pair: Sequence[int]) -> None:
@@ -98,3 +77,29 @@ def _draw_errors(axes: Any, name: str, curve: np.ndarray) -> None:
     if name == "pocket":
         axes.set_xlabel("updates")
         axes.legend(ncols=2, loc="upper right")
+
+
+def _draw(
+    train: Digits,
+    pair: list[int],
+    trace: Trace,
+    best: OptimalClassifier,
+    curves: dict[str, np.ndarray],
+    figure: Any,
+) -> None:
+    grid = figure.subplot_mosaic(
+        "AB;SB;SC;SC", width_ratios=[1, 1], height_ratios=[1, 2.5, 1.75, 1.75]
+    )
+    _draw_images(grid["A"], train, pair)
+    scatter = grid["S"]
+    plane.draw_points(scatter, train.features, train.labels - pair[0], (str(pair[0]), str(pair[1])))
+    scatter.set(xlabel="intensity", ylabel="symmetry")
+    plane.draw_boundary(scatter, plane.linear(trace.weights[-1]), GOLD, "perceptron's last line")
+    plane.draw_boundary(
+        scatter, plane.linear(trace.weights[trace.pocketed[-1]]), GREEN, "pocket's line"
+    )
+    plane.draw_boundary(scatter, best.decision_function, "black", "fewest mistakes", "--")
+    plane.legend_below(figure, scatter)
+    grid["C"].sharey(grid["B"])
+    for axes, (name, curve) in zip((grid["B"], grid["C"]), curves.items(), strict=True):
+        _draw_errors(axes, name, curve)

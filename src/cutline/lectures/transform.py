@@ -1,5 +1,6 @@
 """A rule that is linear in its weights need not be linear in its inputs."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -39,21 +40,6 @@ def run(
     means = np.mean([_trial(rng, points, noise) for _ in track(range(runs), runs)], axis=0).tolist()
     shown = _sample(rng, min(points, 300), noise)
 
-    def draw(figure: Any) -> None:
-        figure.set_figheight(5.2)
-        before, squared, after = figure.subplots(1, 3)
-        line = plane.linear(plane.regress(Rows(shown.X**2, shown.y)))
-        plane.square(before, "No line separates them")
-        plane.square(after, "The line, mapped back")
-        squared.set(xlim=(0, 1), ylim=(0, 1), xticks=[0, 1], yticks=[0, 1], aspect="equal")
-        squared.set(xlabel="x\u2081\u00b2", ylabel="x\u2082\u00b2", title="After squaring")
-        for axes, X in ((before, shown.X), (squared, shown.X**2), (after, shown.X)):
-            plane.draw_points(axes, X, shown.y)
-        plane.draw_boundary(squared, line, GREEN, "least squares")
-        plane.draw_boundary(after, _target, GREY, "target", "--")
-        plane.draw_boundary(after, lambda X: line(X**2), GREEN, "least squares")
-        plane.legend_below(figure, after)
-
     results = [
         Result("e_in_linear", "A line: E_in", means[0], "about 0.5, a coin's"),
         Result("e_in", "Quadratic terms: E_in", means[1]),
@@ -65,4 +51,22 @@ def run(
             "like -0.6, 0, 0, 0, 1, 1",
         ),
     ]
-    return Lesson(f"A circular target, with {noise:.0%} of labels flipped", results, draw)
+    return Lesson(
+        f"A circular target, with {noise:.0%} of labels flipped", results, partial(_draw, shown)
+    )
+
+
+def _draw(shown: Rows, figure: Any) -> None:
+    figure.set_figheight(5.2)
+    before, squared, after = figure.subplots(1, 3)
+    line = plane.linear(plane.regress(Rows(shown.X**2, shown.y)))
+    plane.square(before, "No line separates them")
+    plane.square(after, "The line, mapped back")
+    squared.set(xlim=(0, 1), ylim=(0, 1), xticks=[0, 1], yticks=[0, 1], aspect="equal")
+    squared.set(xlabel="x\u2081\u00b2", ylabel="x\u2082\u00b2", title="After squaring")
+    for axes, X in ((before, shown.X), (squared, shown.X**2), (after, shown.X)):
+        plane.draw_points(axes, X, shown.y)
+    plane.draw_boundary(squared, line, GREEN, "least squares")
+    plane.draw_boundary(after, _target, GREY, "target", "--")
+    plane.draw_boundary(after, lambda X: line(X**2), GREEN, "least squares")
+    plane.legend_below(figure, after)

@@ -66,16 +66,11 @@ def least_squares(
         raise CutlineError(NOT_FINITE)
 
     free = np.append(_free_columns(products, first, ridge), first.size - 1)
-    square = (
-        products[: len(free), : len(free)]
-        if len(free) == first.size
-        else products[np.ix_(free, free)]
-    )
-    factored = _factor(square, ridge, fit_intercept)
+    kept = products[np.ix_(free, free)] if first.levels else products[: first.size, : first.size]
+    factored = _factor(kept, ridge, fit_intercept)
     w, enough = np.zeros((targets(first).shape[1], first.size)), 10.0 ** (digits - 16)
-    work = rows * square.size if len(blocks.parts) == 1 else np.inf
-    worst = enough if work < _CHEAP_WORK else max(_WORST_TO_CORRECT, 100 * rounding_of(first.X))
-    if factored is None or work < _TRIFLING_WORK or factored.condition < min(worst, enough):
+    work = rows * kept.size if len(blocks.parts) == 1 else np.inf
+    if factored is None or factored.condition < _worst_for_float64(work, enough, first):
         exact = blocks.total(partial(_exact_gram, free=free[:-1]))
         w[:, free], rank = solve_exactly(exact, len(free) - 1, ridge, fit_intercept)
         return LeastSquaresFit(w, rank, exact.itself)
@@ -103,6 +98,13 @@ def continued(
         raise CutlineError("These rows have other terms or targets than the earlier ones.")
     sums = sums if earlier is None else earlier + sums
     return LeastSquaresFit(*solve_exactly(sums, columns, ridge, fit_intercept), sums.itself)
+
+
+def _worst_for_float64(work: float, enough: float, rows: Rows) -> float:
+    """The condition below which double-double is needed, or is too cheap to do without."""
+    if work < _CHEAP_WORK:
+        return np.inf if work < _TRIFLING_WORK else enough
+    return min(enough, max(_WORST_TO_CORRECT, 100 * rounding_of(rows.X)))
 
 
 def _outline(rows: Rows) -> tuple[Rows, int, np.ndarray]:
