@@ -13,7 +13,7 @@ import numpy as np
 from cutline.blocks import Blocks
 from cutline.blocks.blas import serial_blas
 from cutline.kernels.losses import logistic_loss, sigmoid_loss
-from cutline.solvers.newton import TOLERANCE, newton, ridge_penalty
+from cutline.solvers.newton import TOLERANCE, final_tolerance, newton, ridge_penalty
 from cutline.solvers.rows import Costs, Rows, Scaling
 from cutline.solvers.validation import Choice, clear_winner, cross_validate, mean_losses
 
@@ -66,7 +66,14 @@ def choose_classifier(
     def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
         # A sigmoid's ridge sets its sharpness, which was chosen per row of the sample.
         same = winner if winner in convex else replace(winner, ridge=winner.ridge * heavier)
-        final = _fit(blocks.map(scaling.applied), unit_costs, same, w, max_passes=4)
+        final = _fit(
+            blocks.map(scaling.applied),
+            unit_costs,
+            same,
+            w,
+            4,
+            final_tolerance(len(rows) * heavier),
+        )
         return scaling.in_original_units(_deciding(winner, final, costs))
 
     compared = mean_losses(list(map(str, candidates)), losses, rows)

@@ -45,6 +45,11 @@ def ridge_penalty(size: int, ridge: float, fit_intercept: bool = True) -> np.nda
     return np.diag(np.append(np.full(size - 1, float(ridge)), 0.0 if fit_intercept else 1e100))
 
 
+def final_tolerance(rows: float) -> float:
+    """A step that promises p leaves about p^2 / rows, so many rows can spare a last pass."""
+    return 0.05 * rows**0.5 if rows > 1e6 else TOLERANCE
+
+
 def row_terms(rows: Rows, loss: Loss, w: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """The total loss, and each row's curvature and pull."""
     curvature, pull = np.empty(len(rows)), np.empty(len(rows))

@@ -13,7 +13,15 @@ import numpy as np
 from cutline.blocks import Blocks
 from cutline.blocks.blas import serial_blas
 from cutline.kernels.losses import logistic_loss
-from cutline.solvers.newton import Loss, Minimum, newton, row_terms, solve_positive, squared_loss
+from cutline.solvers.newton import (
+    Loss,
+    Minimum,
+    final_tolerance,
+    newton,
+    row_terms,
+    solve_positive,
+    squared_loss,
+)
 from cutline.solvers.rows import Costs, Rows
 from cutline.solvers.staircase import Staircase
 from cutline.solvers.validation import Choice, Outclassed, clear_winner, cross_validate, mean_losses
@@ -111,7 +119,13 @@ def choose_card(
     card = card.under(ridge)
 
     def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
-        w = newton(blocks.map(aim.weighed), aim.loss, card.fitted_under, card.fit.w).w
+        w = newton(
+            blocks.map(aim.weighed),
+            aim.loss,
+            card.fitted_under,
+            card.fit.w,
+            final_tolerance(len(sample) * heavier),
+        ).w
         return np.append(w[:-1], w[-1] + aim.shift)
 
     names = [f"steps at price {price}, ridge {ridge}" for price, ridge in settings]

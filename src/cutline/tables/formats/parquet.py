@@ -73,11 +73,21 @@ def _open_scan(name: str, scan: pl.LazyFrame) -> Source:
     limits.COLUMNS.check(len(schema), name)
     names = distinct_names(schema)
     positions = {column: at for at, column in enumerate(names)}
-    # A power of two lines up with the row groups of most writers.
-    size = 1 << (_PART_CELLS // max(len(names), 16)).bit_length() - 1
+    size = _rows_per_part(name, scan, rows, len(names))
     parts: list[Part] = [
         ScannedPart(scan, name, positions, start, min(size, rows - start))
         for start in range(0, rows, size)
     ]
     text = frozenset(n for n, dtype in zip(names, schema.dtypes(), strict=True) if is_text(dtype))
     return Source(name, names, parts, rows * len(names), text)
+
+
+def _rows_per_part(name: str, scan: pl.LazyFrame, rows: int, columns: int) -> int:
+    """Whole row groups where they are small enough: cutting across them costs a third more."""
+    most = 1 << (_PART_CELLS // max(columns, 16)).bit_length() - 1
+    if rows <= most:
+        return most
+    with _reading(name):
+        first_column = scan.head(most).select(pl.nth(0)).collect(engine="in-memory").to_series()
+    group = first_column.chunk_lengths()[0]
+    return group * max(most // 2 // group, 1)
