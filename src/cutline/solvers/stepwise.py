@@ -34,8 +34,8 @@ _GROWING_RIDGE = 8
 _TALL_STEP = 0.7
 _ROUNDS_PER_PRICE = 2
 _MOST_STEPS_PER_COLUMN = 23
-_ROWS, _LINES = (1000, 3000), (40, 160, 240)
-"""The most lines that a card may have grows between these rows; to the last with many columns."""
+_ROWS, _LINES = (1000, 3000), (40, 160)
+"""The most lines that a card may have grows with the rows, between these two points."""
 _FEWEST_ROWS = 5
 _PRIOR_ROWS = 10
 _STANDARD_ERRORS = 0.25
@@ -157,9 +157,7 @@ def _ever_larger_cards(
     in_line = np.argsort(stairs.position)
     seen = counts[in_line] > 0
     card, coarse = _refitted(rows, loss, stairs, np.zeros(1))
-    most_lines = int(
-        np.interp(len(rows), _ROWS, (_LINES[0], np.clip(4 * len(rows.widths), *_LINES[1:])))
-    )
+    most_lines = int(np.interp(len(rows), _ROWS, _LINES))
     for price in prices:
         for _ in range(_ROUNDS_PER_PRICE):
             total, curvature, pull = row_terms(coarse, loss, card.fit.w)
