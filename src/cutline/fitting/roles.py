@@ -58,7 +58,7 @@ def read_training_table(
         verbatim=[target],
     )
 
-    used = _usable(table, inputs, categorical)
+    used = _usable(table, inputs, categorical, target)
     if not used:
         raise CutlineError(f"{source.name} has no column from which to predict {target!r}.")
     columns = tuple(
@@ -76,9 +76,13 @@ def _as_names(given: Any) -> list[str]:
     return [str(name) for name in (given if several else [given])]
 
 
-def _usable(table: Table, inputs: list[str], categorical: set[str]) -> dict[str, Column]:
+def _usable(
+    table: Table, inputs: list[str], categorical: set[str], target: str
+) -> dict[str, Column]:
     filled = [name for name in inputs if table.columns[name].kind != "ignored"]
-    identifiers = find_identifiers(table, [name for name in filled if name not in categorical])
+    identifiers = find_identifiers(
+        table, [name for name in filled if name not in categorical], target
+    )
     return {name: table.columns[name] for name in filled if name not in identifiers}
 
 
