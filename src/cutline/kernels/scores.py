@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cutline.kernels.gram import PANEL_ROWS
 from cutline.kernels.jit import kernel, step
 from cutline.kernels.simd import (
     LANES,
@@ -18,7 +19,6 @@ from cutline.kernels.simd import (
     zero_tile,
 )
 
-PANEL_ROWS = 64
 _PREFETCH_ELEMENTS = 512
 
 

@@ -18,7 +18,7 @@ from cutline.solvers.rows import Costs, Rows, Scaling
 from cutline.solvers.validation import Choice, clear_winner, cross_validate, mean_losses
 
 _STANDARD_ERRORS = 1.5
-_SIGMOID_PASSES = 10
+_SIGMOID_PASSES, _SIGMOID_PASSES_ON_ALL_ROWS = 10, 4
 _AMPLE_ROWS_PER_WEIGHT = 200
 WIDEST_FOR_SIGMOID = 200
 """Each candidate costs the square of the width or more, and wide tables gain least from these."""
@@ -71,7 +71,7 @@ def choose_classifier(
             unit_costs,
             same,
             w,
-            4,
+            _SIGMOID_PASSES_ON_ALL_ROWS,
             final_tolerance(len(rows) * heavier),
         )
         return scaling.in_original_units(_deciding(winner, final, costs))

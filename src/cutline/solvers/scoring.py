@@ -9,8 +9,8 @@ import numpy as np
 from cutline.blocks import Blocks, row_ranges
 from cutline.blocks.blas import serial_blas
 from cutline.errors import CutlineError
-from cutline.kernels.gram import aligned_zeros
-from cutline.kernels.scores import PANEL_ROWS, add_mistake_costs, score_rows
+from cutline.kernels.gram import PANEL_ROWS, aligned_zeros
+from cutline.kernels.scores import add_mistake_costs, score_rows
 from cutline.kernels.simd import LANES
 from cutline.solvers.matrices import sparse_of
 from cutline.solvers.rows import Rows
