@@ -14,6 +14,7 @@ SUITES = [
     "scale",
     "lectures",
     "shapes",
+    "arrays",
     "accuracy",
 ]
 

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cutline.solvers.exact_least_squares import ExactGram
 from cutline.solvers.gram import gram
+from cutline.solvers.least_squares.exact import ExactGram
 from cutline.solvers.rows import Rows
 
 

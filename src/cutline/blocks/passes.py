@@ -62,6 +62,7 @@ class Blocks(Generic[T]):
 
 
 def row_ranges(rows: int, columns: int, cells: int = _BLOCK_CELLS) -> list[slice]:
-    """Cut rows into blocks of a few megabytes, about a millisecond of work each."""
-    size = max(_FEWEST_ROWS, cells // max(columns, 8))
-    return [slice(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
+    """Cut rows into even blocks of a few megabytes, about a millisecond of work each."""
+    count = max(-(-rows // max(_FEWEST_ROWS, cells // max(columns, 8))), 1)
+    count += count > 1 and count % 2  # So that two threads or more finish together.
+    return [slice(rows * at // count, rows * (at + 1) // count) for at in range(count)]

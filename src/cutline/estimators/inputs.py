@@ -1,6 +1,6 @@
 """Check what scikit-learn users pass, without copying large input.
 
-NaN in dense X is not looked for here: it shows in what the kernels return, at no cost.
+NaN in X is not looked for here: it shows in what the kernels return, at no cost.
 """
 
 from collections.abc import Mapping
@@ -28,9 +28,12 @@ def matrix(estimator: Any, X: Any, reset: bool) -> Any:
         if unnamed and (reset or X.shape[1] == estimator.n_features_in_):
             estimator.n_features_in_ = X.shape[1]
             return X
-    if columns := _numeric_columns(X):
+    if sparse.issparse(X) and X.format == "csr" and X.dtype in _FLOATS and X.ndim == 2 and X.nnz:
         validate_data(estimator, X, reset=reset, skip_check_array=True)
-        return from_columns(columns)
+        return from_sparse(X)
+    if (uncopied := _of_frame(X)) is not None:
+        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        return uncopied
     is_integer_array = isinstance(X, np.ndarray) and X.dtype.kind in "iub"
     X = validate_data(
         estimator,
@@ -38,21 +41,35 @@ def matrix(estimator: Any, X: Any, reset: bool) -> Any:
         reset=reset,
         accept_sparse="csr",
         dtype=None if is_integer_array else list(_FLOATS),
-        ensure_all_finite=sparse.issparse(X),
+        ensure_all_finite=False,
     )
     return from_sparse(X) if sparse.issparse(X) else from_integers(X) if is_integer_array else X
 
 
-def _numeric_columns(X: Any) -> list[np.ndarray]:
-    """The columns of a large frame, which are views where one array of them all would be a copy."""
-    frame = nw.from_native(X, eager_only=True, pass_through=True)
-    if not isinstance(frame, nw.DataFrame) or frame.shape[0] * frame.shape[1] < _SMALL_FRAME_CELLS:
-        return []
-    if frame.shape[0] < frame.shape[1] or not all(
-        t.is_numeric() or t == nw.Boolean for t in frame.schema.dtypes()
-    ):
-        return []
-    return [column.to_numpy() for column in frame.iter_columns()]
+def _of_frame(X: Any) -> Any:
+    """A view of a numeric frame, or of each column where one array of them would be a copy."""
+    if nw.dependencies.is_pandas_dataframe(X):
+        if X.size and _is_one_float_array(X):
+            return X.to_numpy()
+        columns = (column for _, column in X.items())
+    elif nw.dependencies.is_polars_dataframe(X):
+        columns = X.iter_columns()
+    elif nw.dependencies.is_pyarrow_table(X):
+        columns = X.itercolumns()
+    else:
+        return None
+    rows, width = X.shape
+    if rows * width < _SMALL_FRAME_CELLS or rows < width:
+        return None
+    arrays = [column.to_numpy() for column in columns]
+    return from_columns(arrays) if all(array.dtype.kind in "iufb" for array in arrays) else None
+
+
+def _is_one_float_array(frame: Any) -> bool:
+    """pandas gives the same memory twice only if it did not have to gather the columns."""
+    first = frame.iloc[:1]
+    cells = first.to_numpy()
+    return cells.dtype in _FLOATS and np.may_share_memory(cells, first.to_numpy())
 
 
 def _require(y: Any, rows: int, estimator: Any) -> None:

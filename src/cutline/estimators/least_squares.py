@@ -13,10 +13,10 @@ from cutline.errors import CutlineError
 from cutline.estimators import inputs
 from cutline.estimators.dask_arrays import chunk_blocks, class_blocks
 from cutline.estimators.linear import Linear, LinearClassifier
-from cutline.solvers.least_squares import LeastSquaresFit, continued, least_squares
+from cutline.solvers.least_squares.by_passes import LeastSquaresFit, continued, least_squares
+from cutline.solvers.least_squares.by_shape import least_squares_of
 from cutline.solvers.matrices import polynomial
 from cutline.solvers.rows import Rows
-from cutline.solvers.wide_least_squares import least_squares_of
 
 
 class LeastSquares(RegressorMixin, Linear):

@@ -9,10 +9,10 @@ from cutline.errors import CutlineError
 from cutline.estimators import inputs
 from cutline.estimators.linear import LinearClassifier
 from cutline.estimators.trace import traced
+from cutline.solvers.least_squares.by_shape import least_squares_of
 from cutline.solvers.perceptron import perceptron
 from cutline.solvers.pocket import pocket
 from cutline.solvers.scoring import mistake_cost
-from cutline.solvers.wide_least_squares import least_squares_of
 
 
 class Perceptron(LinearClassifier):

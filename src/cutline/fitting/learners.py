@@ -11,7 +11,7 @@ from cutline.fitting.families import checked_terms, choose_family, fit_family
 from cutline.fitting.options import FitOptions
 from cutline.progress import notes, stage
 from cutline.rule.training import Search
-from cutline.solvers.least_squares import least_squares
+from cutline.solvers.least_squares.by_passes import least_squares
 from cutline.solvers.perceptron import perceptron
 from cutline.solvers.pocket import pocket
 from cutline.solvers.rows import Costs, Rows, Scaling, as_signs

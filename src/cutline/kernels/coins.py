@@ -2,16 +2,9 @@
 
 import numpy as np
 
-from cutline.kernels.jit import kernel, step
+from cutline.kernels.jit import kernel
+from cutline.kernels.random import random_word
 from cutline.kernels.simd import count_bits
-
-
-@step
-def _random_word(state: np.uint64) -> np.uint64:
-    """SplitMix64's output function."""
-    state = (state ^ state >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    state = (state ^ state >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return state ^ state >> np.uint64(31)
 
 
 @kernel
@@ -30,7 +23,7 @@ def flip_coins(
     mask = np.int64(-1) if flips == 64 else (1 << flips) - 1
     for run in range(len(seeds)):
         for at in range(len(words)):
-            words[at] = _random_word(seeds[run] + np.uint64(at + 1) * np.uint64(0x9E3779B97F4A7C15))
+            words[at] = random_word(seeds[run], at)
         fewest, most = flips, 0
         for first in range(0, coins, len(words)):
             field = mask << first // len(words) * flips

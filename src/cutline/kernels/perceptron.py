@@ -12,6 +12,7 @@ import numpy as np
 from cutline.kernels.jit import kernel, step
 from cutline.kernels.scores import dot
 from cutline.kernels.simd import LANES, load, load_first, prefetch, splat, store
+from cutline.kernels.sparse import Csr, add_sparse_row, sparse_dot
 
 _ROWS_AHEAD = 8
 _ELEMENTS_AHEAD = 384
@@ -95,7 +96,7 @@ def update_dense(
 
 @kernel
 def update_sparse(
-    X: tuple[np.ndarray, np.ndarray, np.ndarray],
+    X: Csr,
     y: np.ndarray,
     steps: np.ndarray,
     order: np.ndarray,
@@ -103,7 +104,6 @@ def update_sparse(
     W: np.ndarray,
     history: np.ndarray,
 ) -> tuple[int, int]:
-    """X is the values, column indices and row starts of a CSR matrix, all finite."""
     values, columns, starts = X
     updates = 0
     for at in range(len(order)):
@@ -115,14 +115,13 @@ def update_sparse(
             prefetch(columns, entry)
         i, changed = order[at], False
         size = steps[i] if len(steps) else 1.0
-        entries = range(np.uint64(starts[i]), np.uint64(starts[i + 1]))
         for k in range(len(W)):
-            w, sign, score = W[k], _sign(y[i], k, len(W)), 0.0
-            for entry in entries:
-                score += values[entry] * w[np.uint64(columns[entry])]
-            if sign * (score + w[-1]) <= 0 and size > 0:
-                for entry in entries:
-                    w[np.uint64(columns[entry])] += values[entry] * (sign * size)
+            w, sign = W[k], _sign(y[i], k, len(W))
+            score = sparse_dot(X, i, w) + w[-1]
+            if not abs(score) < np.inf:
+                return -1, updates
+            if sign * score <= 0 and size > 0:
+                add_sparse_row(X, i, sign * size, w)
                 w[-1] += bias * sign * size
                 changed = True
         if changed:

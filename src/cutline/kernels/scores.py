@@ -20,6 +20,8 @@ from cutline.kernels.simd import (
 )
 
 _PREFETCH_ELEMENTS = 512
+_NARROW = 4
+"""Up to this many columns, adding across the lanes of a vector takes longer than it saves."""
 
 
 @step
@@ -27,6 +29,12 @@ def dot(X: np.ndarray, i: int, W: np.ndarray, k: int) -> float:
     """Row i of X times as many weights of row k of W. Both arrays must be C-contiguous."""
     d = X.shape[1]
     x, w, j = i * d, k * W.shape[1], 0
+    if d <= _NARROW:
+        total = 0.0
+        for j in range(_NARROW):
+            if j < d:
+                total += X[np.uint64(i), j] * W[np.uint64(k), j]
+        return total
     first = second = splat(0.0)
     while j + 2 * LANES <= d:
         first = multiply_add(load(X, x + j), load(W, w + j), first)
@@ -50,6 +58,21 @@ def score_rows(X: np.ndarray, W: np.ndarray, intercept: float, scores: np.ndarra
         scores[i] = dot(X, i, W, 0) + intercept
         check += scores[i] * 0
     return check == 0
+
+
+@kernel
+def score_columns(
+    X: np.ndarray, W: np.ndarray, intercept: float, panel: np.ndarray, scores: np.ndarray
+) -> bool:
+    """`score_rows` for any layout, to the same bit, through a C-contiguous panel as wide as X."""
+    finite = True
+    for start in range(0, len(X), len(panel)):
+        count, first = min(len(panel), len(X) - start), np.uint64(start)
+        for j in range(X.shape[1]):
+            for row in range(np.uint64(count)):
+                panel[row, j] = X[first + row, j]
+        finite &= score_rows(panel[:count], W, intercept, scores[start:])
+    return finite
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cutline.report.colours import BLUE, RED
-from cutline.solvers.least_squares import least_squares
+from cutline.solvers.least_squares.by_passes import least_squares
 from cutline.solvers.perceptron import Run
 from cutline.solvers.pocket import pocket
 from cutline.solvers.rows import Rows

@@ -6,6 +6,8 @@ import numpy as np
 
 from cutline.kernels.gram import PANEL_ROWS, add_gram, aligned_zeros
 from cutline.kernels.levels import add_level_pairs
+from cutline.kernels.sparse import add_sparse_pairs
+from cutline.solvers.matrices import csr_rows
 from cutline.solvers.rows import Rows
 
 NO_WEIGHTS = np.empty(0)
@@ -36,6 +38,8 @@ def gram(rows: Rows, shift: np.ndarray | None = None) -> np.ndarray:
     """The Gram matrix, with `shift` first taken from the columns [X, 1, y]."""
     size = rows.dense + 1 + targets(rows).shape[1]
     shift = np.zeros(size) if shift is None else shift
+    if rows.is_sparse:
+        return _of_sparse_rows(rows, shift[rows.dense :])
     dense = _tiled(rows, shift) if size <= _WIDEST_TILED else _by_blas(rows, shift)
     return dense if rows.codes is None else _with_levels(dense, rows, rows.codes, shift)
 
@@ -52,10 +56,9 @@ def _tiled(rows: Rows, shift: np.ndarray) -> np.ndarray:
 
 def _by_blas(rows: Rows, shift: np.ndarray) -> np.ndarray:
     size, d = len(shift), rows.dense
-    step = _BLAS_ROWS
-    memory, sums = np.empty((min(step, len(rows)), size)), np.zeros((size, size))
-    for start in range(0, len(rows), step):
-        piece = rows.take(slice(start, start + step))
+    memory, sums = np.empty((min(_BLAS_ROWS, len(rows)), size)), np.zeros((size, size))
+    for start in range(0, len(rows), _BLAS_ROWS):
+        piece = rows.take(slice(start, start + _BLAS_ROWS))
         panel = memory[: len(piece)]
         np.subtract(piece.X, shift[:d], out=panel[:, :d])
         panel[:, d], panel[:, d + 1 :] = 1, targets(piece) - shift[d + 1 :]
@@ -63,6 +66,16 @@ def _by_blas(rows: Rows, shift: np.ndarray) -> np.ndarray:
             panel *= np.sqrt(piece.weights)[:, None]
         sums += panel.T @ panel
     return sums
+
+
+def _of_sparse_rows(rows: Rows, shift: np.ndarray) -> np.ndarray:
+    """Only [1, y] is shifted: X would not stay sparse."""
+    d, mass = rows.dense, rows.mass
+    others = np.vstack([np.ones(len(rows)), targets(rows).T]) - shift[:, None]
+    half = np.zeros((d + len(others),) * 2)
+    add_sparse_pairs(csr_rows(rows.X), mass, half)
+    half[d:, :d], half[d:, d:] = (others * mass) @ rows.X, (others * mass) @ others.T / 2
+    return half + half.T
 
 
 def _with_levels(dense: np.ndarray, rows: Rows, codes: np.ndarray, shift: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 
 from cutline import limits
 from cutline.kernels.scores import expand
+from cutline.kernels.sparse import Csr
 from cutline.terms.learning import polynomial_size
 
 
@@ -28,6 +29,18 @@ class Matrix:
 
 def sparse_of(X: Any) -> Any:
     return X.sparse if isinstance(X, Matrix) else None
+
+
+def entries_per_row(X: Any) -> int:
+    """How many numbers a row takes to store, on average."""
+    csr = X.sparse if isinstance(X, Matrix) else X
+    return csr.nnz // max(X.shape[0], 1) + 1 if hasattr(csr, "nnz") else X.shape[1]
+
+
+def csr_rows(csr: Any, rows: slice = slice(None)) -> Csr:
+    """A run of a CSR matrix's rows, as kernels take it."""
+    start, stop, _ = rows.indices(csr.shape[0])
+    return csr.data, csr.indices, csr.indptr[start : stop + 1]
 
 
 def from_sparse(csr: Any) -> Matrix:

@@ -15,7 +15,7 @@ from cutline.blocks import Blocks
 from cutline.solvers.gram import gram
 from cutline.solvers.rows import Rows
 
-Loss = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray], float]
+Loss = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
 """See `kernels.losses`."""
 
 TOLERANCE = 1e-2
@@ -33,11 +33,11 @@ class Minimum:
 
 def squared_loss(
     scores: np.ndarray, y: np.ndarray, weights: np.ndarray, curvature: np.ndarray, pull: np.ndarray
-) -> float:
+) -> None:
     """(y - score)^2 / 2"""
     np.subtract(y, scores, out=pull)
     curvature[:] = weights
-    return float(weights @ pull**2) / 2
+    np.multiply(weights / 2, pull**2, out=scores)
 
 
 def ridge_penalty(size: int, ridge: float, fit_intercept: bool = True) -> np.ndarray:
@@ -52,8 +52,9 @@ def final_tolerance(rows: float) -> float:
 
 def row_terms(rows: Rows, loss: Loss, w: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """The total loss, and each row's curvature and pull."""
-    curvature, pull = np.empty(len(rows)), np.empty(len(rows))
-    return loss(rows.scores(w), rows.y, rows.mass, curvature, pull), curvature, pull
+    losses, curvature, pull = rows.scores(w), np.empty(len(rows)), np.empty(len(rows))
+    loss(losses, rows.y, rows.mass, curvature, pull)
+    return losses.sum(), curvature, pull
 
 
 def _expansion(rows: Rows, loss: Loss, w: np.ndarray) -> np.ndarray:

@@ -4,27 +4,24 @@ It ends with no mistakes if a hyperplane separates the rows, and otherwise wande
 Three or more classes each get a hyperplane against the rest.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from cutline import limits
-from cutline.blocks import row_ranges
-from cutline.blocks.threads import map_in_threads
 from cutline.errors import CutlineError
 from cutline.kernels.gram import aligned_zeros
 from cutline.kernels.perceptron import update_dense, update_sparse
 from cutline.kernels.simd import LANES
 from cutline.progress import track
+from cutline.solvers.epochs import copied, is_readable, readable_if_small, visits
 from cutline.solvers.gram import NO_WEIGHTS
-from cutline.solvers.matrices import sparse_of
+from cutline.solvers.matrices import csr_rows, sparse_of
 from cutline.solvers.rows import Rows
 from cutline.solvers.scoring import NOT_FINITE
 
 _HISTORY_CELLS = 2**20
-_ROWS_WORTH_A_THREAD = 20_000
 
 
 class Walk:
@@ -43,10 +40,11 @@ class Walk:
 
     def visit(self, rows: Rows, order: np.ndarray, most_updates: int | None = None) -> None:
         """Update on each row in `order` that is wrong when its turn comes."""
-        rows, order = _readable(rows, order)
+        if not is_readable(rows):
+            rows, order = copied(rows, order), np.arange(len(order))
         sparse, steps = sparse_of(rows.X), NO_WEIGHTS if rows.weights is None else rows.weights
         update: Any = update_dense if sparse is None else update_sparse
-        X = rows.X if sparse is None else (sparse.data, sparse.indices, sparse.indptr)
+        X = rows.X if sparse is None else csr_rows(sparse)
         while len(order) and most_updates != 0:
             room = min(most_updates or len(order), max(_HISTORY_CELLS // self._padded.size, 1))
             history = np.empty((room if self.recorded else 0, *self._shape))
@@ -57,16 +55,6 @@ class Walk:
                 self.history.append(history[:updates].copy())
             self.updates, order = self.updates + updates, order[visited:]
             most_updates = most_updates and most_updates - updates
-
-
-def _readable(rows: Rows, order: np.ndarray) -> tuple[Rows, np.ndarray]:
-    """The same visits, on a copy of just these rows if the kernels cannot read X as it is."""
-    if sparse_of(rows.X) is not None or (
-        isinstance(rows.X, np.ndarray) and rows.X.flags.c_contiguous
-    ):
-        return rows, order
-    taken = rows.take(order)
-    return replace(taken, X=np.ascontiguousarray(taken.X)), np.arange(len(order))
 
 
 @dataclass(frozen=True)
@@ -94,29 +82,15 @@ def perceptron(
 ) -> Run:
     """Start from zero. With no `rng`, every epoch takes the rows in their own order."""
     start = np.zeros((classes if classes > 2 else 1, rows.size))
-    walk, sparse = Walk(start, fit_intercept, trace), sparse_of(rows.X)
-    runs = row_ranges(len(rows), rows.dense if sparse is None else sparse.nnz // len(rows))
-    epochs, converged = 0, False
-    for order in track(_orders(len(rows), max_epochs, rng), max_epochs):
+    walk, epochs, converged = Walk(start, fit_intercept, trace), 0, False
+    rows = readable_if_small(rows)
+    for _ in track(range(max_epochs), max_epochs):
         before = walk.updates
-        for run in runs:
-            walk.visit(rows, order[run])
+        for readable, order in visits(rows, rng):
+            walk.visit(readable, order)
             check_history(walk.updates * trace, start)
         epochs, converged = epochs + 1, walk.updates == before
         if converged:
             break
     history = np.concatenate(walk.history) if trace else None
     return Run(walk.W, walk.updates, converged, epochs, history)
-
-
-def _orders(rows: int, epochs: int, rng: np.random.Generator | None) -> Iterator[np.ndarray]:
-    """Shuffling costs nearly as much as an epoch, so for many rows another thread runs ahead."""
-    if rng is None:
-        in_order = np.arange(rows)
-        return (in_order for _ in range(epochs))
-    if rows < _ROWS_WORTH_A_THREAD:
-        return (rng.permutation(rows) for _ in range(epochs))
-    seed = int(rng.integers(2**62))
-    return map_in_threads(
-        lambda at: np.random.default_rng([seed, at]).permutation(rows), range(epochs)
-    )

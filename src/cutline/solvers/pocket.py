@@ -9,11 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from cutline.kernels.random import draw_below, new_seed
+from cutline.solvers.epochs import readable_if_small
 from cutline.solvers.perceptron import Run, Walk, check_history
 from cutline.solvers.rows import Rows, as_signs
 from cutline.solvers.scoring import mistake_costs, score_blocks
 
-_DRAWS = 8192
+_DRAWS = 32_768
 _DRAWN_CELLS = 2**18
 _BATCH_CELLS = 2**16
 _BATCH_WORK = 2**33
@@ -30,7 +32,7 @@ def pocket(
 ) -> Run:
     """`rows.weights` are the costs of mistakes; rows are drawn in proportion to them."""
     check_history(max_updates * trace, start)
-    walk = Walk(start, fit_intercept, recorded=True)
+    walk, rows = Walk(start, fit_intercept, recorded=True), readable_if_small(rows)
     size = max(min(_BATCH_CELLS // start.size, _BATCH_WORK // (start.size * len(rows))), 16)
     best, least, history = start, np.inf, []
     for batch in _batches(walk, rows, max_updates, size, rng):
@@ -49,7 +51,7 @@ def _batches(
 ) -> Iterator[np.ndarray]:
     """The start and the weights after each update, about `size` at a time."""
     shares = None if rows.weights is None or not np.ptp(rows.weights) else np.cumsum(rows.weights)
-    count, misses, batched = max(min(_DRAWS, _DRAWN_CELLS // rows.size), 64), 0, 0
+    count, misses, batched = max(min(_DRAWS, _DRAWN_CELLS // rows.size, 20 * len(rows)), 64), 0, 0
     unweighted = replace(rows, weights=None)
     while walk.updates < max_updates:
         before, all_missed = walk.updates, misses > 3 * len(rows)
@@ -72,7 +74,9 @@ def _batches(
 
 def _draw(rows: int, shares: np.ndarray | None, count: int, rng: np.random.Generator) -> np.ndarray:
     if shares is None:
-        return rng.integers(rows, size=count)
+        drawn = np.empty(count, np.int64)
+        draw_below(new_seed(rng), rows, drawn)
+        return drawn
     return np.searchsorted(shares, rng.random(count) * shares[-1], side="right")
 
 

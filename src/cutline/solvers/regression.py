@@ -5,7 +5,7 @@ import numpy as np
 from cutline.blocks import Blocks
 from cutline.blocks.blas import serial_blas
 from cutline.solvers.gram import gram
-from cutline.solvers.least_squares import least_squares
+from cutline.solvers.least_squares.by_passes import least_squares
 from cutline.solvers.newton import ridge_penalty, solve_positive
 from cutline.solvers.rows import Rows, Scaling
 from cutline.solvers.validation import Choice, clear_winner, cross_validate, mean_losses

@@ -7,6 +7,9 @@ import numpy as np
 
 from cutline.blocks import Blocks, row_ranges
 from cutline.kernels.levels import add_level_scores, add_level_sums
+from cutline.solvers.matrices import entries_per_row, sparse_of
+
+_THIN = 0.2
 
 
 @dataclass(frozen=True)
@@ -19,7 +22,7 @@ class Rows:
     """
 
     X: Any
-    """An array, or a `matrices.Matrix` from which `take` and `blocks` cut arrays."""
+    """An array, a CSR matrix, or a `matrices.Matrix` from which `take` cuts arrays."""
     y: np.ndarray
     weights: np.ndarray | None = None
     codes: np.ndarray | None = None
@@ -42,6 +45,10 @@ class Rows:
         return self.dense + self.levels + 1
 
     @property
+    def is_sparse(self) -> bool:
+        return hasattr(self.X, "indptr")
+
+    @property
     def mass(self) -> np.ndarray:
         """Each row's weight, 1 where none was given."""
         return np.ones(len(self)) if self.weights is None else self.weights
@@ -53,11 +60,21 @@ class Rows:
         return Rows(self.X[which], self.y[which], weights, codes, self.widths)
 
     def blocks(self) -> Blocks["Rows"]:
-        return Blocks(row_ranges(len(self), self.dense + len(self.widths)), self.take)
+        columns = (entries_per_row(self.X) if self.is_sparse else self.dense) + len(self.widths)
+        return Blocks(row_ranges(len(self), columns), self.take)
+
+    def dense_blocks(self) -> Blocks["Rows"]:
+        return Blocks(row_ranges(len(self), self.size), self.take).map(Rows.densified)
+
+    def sparse_if_faster(self) -> "Rows":
+        """The same rows, with X as the CSR matrix behind it if there is one and it is thin."""
+        csr = sparse_of(self.X)
+        is_thin = csr is not None and entries_per_row(csr) < _THIN * self.dense
+        return replace(self, X=csr) if is_thin else self
 
     def scores(self, w: np.ndarray) -> np.ndarray:
         """Scores for a weight vector, or one row of scores per row of a weight matrix."""
-        scores = w[..., : self.dense] @ self.X.T
+        scores = np.ascontiguousarray(w[..., : self.dense] @ self.X.T)
         scores += w[..., -1:]
         if self.codes is not None:
             for vector, out in zip(np.atleast_2d(w), np.atleast_2d(scores), strict=True):
@@ -76,7 +93,9 @@ class Rows:
         return np.column_stack([values @ self.X, self.level_sums(values), values.sum(axis=1)])
 
     def densified(self) -> "Rows":
-        """The same rows with levels spelt out as 0/1 columns."""
+        """The same rows as one array, with levels spelt out as 0/1 columns."""
+        if self.is_sparse:
+            return replace(self, X=self.X.toarray())
         if self.codes is None:
             return self
         indicators = np.zeros((len(self), self.levels))

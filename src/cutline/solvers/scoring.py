@@ -1,6 +1,7 @@
 """Scores and mistakes of hyperplanes on arrays and matrices."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -10,9 +11,10 @@ from cutline.blocks import Blocks, row_ranges
 from cutline.blocks.blas import serial_blas
 from cutline.errors import CutlineError
 from cutline.kernels.gram import PANEL_ROWS, aligned_zeros
-from cutline.kernels.scores import add_mistake_costs, score_rows
+from cutline.kernels.scores import add_mistake_costs, score_columns, score_rows
 from cutline.kernels.simd import LANES
-from cutline.solvers.matrices import sparse_of
+from cutline.kernels.sparse import score_sparse_rows
+from cutline.solvers.matrices import csr_rows, entries_per_row, sparse_of
 from cutline.solvers.rows import Rows
 
 NOT_FINITE = "The input holds NaN, infinity or values too large to multiply."
@@ -21,40 +23,51 @@ _SERIAL_CELLS = 2**19
 _SCORES_AT_ONCE = 2**20
 
 
-def _block_scores(X: np.ndarray, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
-    """With one hyperplane, a row's score is the same to the bit however the rows are stored."""
-    scores = np.empty((len(X), len(coef)))
+def _block_scores(X: Any, rows: slice, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
+    csr = sparse_of(X)
     if len(coef) == 1:
-        finite = score_rows(np.ascontiguousarray(X), coef, intercept[0], scores.ravel())
+        block = X[rows] if csr is None else csr_rows(csr, rows)
+        scores = np.empty((rows.stop - rows.start, 1))
+        finite = _fill_one_score(block, coef, intercept[0], scores.ravel())
     else:
         with np.errstate(invalid="ignore", over="ignore"):
-            finite = bool(np.isfinite(np.add(X @ coef.T, intercept, out=scores)).all())
+            scores = (X if csr is None else csr)[rows] @ coef.T
+            scores += intercept
+        finite = bool(np.isfinite(scores).all())
     if not finite:
         raise CutlineError(NOT_FINITE)
     return scores
+
+
+def _fill_one_score(X: Any, coef: np.ndarray, intercept: float, scores: np.ndarray) -> bool:
+    """A dense row's score is the same to the bit however the rows are stored."""
+    if isinstance(X, tuple):
+        return score_sparse_rows(X, coef[0], intercept, scores)
+    if X.flags.c_contiguous:
+        return score_rows(X, coef, intercept, scores)
+    return score_columns(X, coef, intercept, np.empty((PANEL_ROWS, X.shape[1])), scores)
 
 
 def score_blocks(
     X: Any, coef: np.ndarray, intercept: np.ndarray, finish: Callable[[np.ndarray], np.ndarray]
 ) -> np.ndarray:
     """`finish` of the scores, a column per hyperplane, applied while they are in cache."""
-    coef = np.ascontiguousarray(coef, dtype=np.float64)
-    if (sparse := sparse_of(X)) is not None:
-        return finish(sparse @ coef.T + intercept)
-    if X.shape[0] * X.shape[1] <= _SERIAL_CELLS:
-        return finish(_block_scores(X[:], coef, intercept))
-    pattern = finish(_block_scores(X[:1], coef, intercept))
-    results = np.empty((X.shape[0], *pattern.shape[1:]), pattern.dtype)
+    coef = np.asarray(coef, np.float64, order="C" if len(coef) == 1 else "F")
+    width = entries_per_row(X) + 4 * len(coef)
+    if len(X) * width <= _SERIAL_CELLS:
+        return finish(_block_scores(X, slice(0, len(X)), coef, intercept))
+    pattern = finish(np.zeros((1, len(coef))))
+    results = np.empty((len(X), *pattern.shape[1:]), pattern.dtype)
 
     def fill(rows: slice) -> int:
-        results[rows] = finish(_block_scores(X[rows], coef, intercept))
+        results[rows] = finish(_block_scores(X, rows, coef, intercept))
         return 0
 
-    is_view = isinstance(X, np.ndarray) and X.flags.c_contiguous
-    with serial_blas():
-        Blocks[slice](row_ranges(len(X), X.shape[1], _SERIAL_CELLS * (4 if is_view else 1))).total(
-            fill
-        )
+    # Blocks that are not copied need not fit in cache, and fewer of them take less handing out.
+    is_view = len(coef) == 1 and (isinstance(X, np.ndarray) or sparse_of(X) is not None)
+    cells = _SERIAL_CELLS * (4 if is_view and len(X) * width > 4 * _SERIAL_CELLS else 1)
+    with nullcontext() if len(coef) == 1 else serial_blas():
+        Blocks[slice](row_ranges(len(X), width, cells)).total(fill)
     return results
 
 

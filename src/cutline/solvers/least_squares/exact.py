@@ -1,7 +1,7 @@
 """Least squares from normal equations held in double-double.
 
-Use it when float64 would lose digits, when columns depend on each other, or when the rows can
-be seen only once. Squaring the condition number is harmless with 32 digits to spend.
+Use it when float64 would lose digits, or when the rows can be seen only once. Squaring
+the condition number is harmless with 32 digits to spend.
 """
 
 from dataclasses import dataclass
@@ -36,12 +36,22 @@ class ExactGram:
         return cls(mirrored(high, size), mirrored(low, size), rounding_of(rows.X))
 
     @classmethod
-    def unshifted(cls, products: np.ndarray, shift: np.ndarray, columns: int) -> "ExactGram":
-        """From the float64 Gram matrix of [X, 1, y] - shift."""
-        high, low = products, np.zeros_like(products)
+    def rebuilt(
+        cls, products: np.ndarray, shift: np.ndarray, dependent: np.ndarray, recipes: np.ndarray
+    ) -> "ExactGram":
+        """From the float64 Gram matrix of [X, 1, y] - shift.
+
+        The `dependent` columns are made again from their recipes, so that they stay dependent.
+        """
+        high, low, ones = products, np.zeros_like(products), recipes.shape[1] - 1
+        factors = np.zeros(len(products))
         for _side in range(2):
             high, low = high.T.copy(), low.T.copy()
-            add_multiples(high, low, columns, shift)
+            high[dependent] = low[dependent] = 0
+            for source in np.flatnonzero(recipes.any(axis=0)):
+                factors[dependent] = recipes[:, source]
+                add_multiples(high, low, source, factors)
+            add_multiples(high, low, ones, shift)
         return cls(high, low, rounding_of(products))
 
     def itself(self) -> "ExactGram":
@@ -68,11 +78,9 @@ def solve_exactly(
 
     solved = np.append(independent, fit_intercept)[:, None]
     w = np.where(solved, high[:, columns + 1 :], 0.0)
-    if not independent.all():
-        null = _null_space(
-            np.where(solved, high[:, :columns], 0.0), independent, lengths, gram.rounding
-        )
-        w -= null @ np.linalg.lstsq(null[:columns], w[:columns], rcond=0)[0]
+    if len(dependent := np.flatnonzero(~independent)):
+        recipes = np.where(solved, high[:, dependent], 0.0)
+        w = shortest(w, recipes, dependent, lengths, gram.rounding)
     return w.T, int(independent.sum())
 
 
@@ -92,14 +100,13 @@ def _eliminate_independent(
     return independent
 
 
-def _null_space(
-    recipes: np.ndarray, independent: np.ndarray, lengths: np.ndarray, rounding: float
+def shortest(
+    w: np.ndarray, recipes: np.ndarray, dependent: np.ndarray, lengths: np.ndarray, rounding: float
 ) -> np.ndarray:
-    """One direction per dependent column, along which the fitted values do not change."""
-    dependent = np.flatnonzero(~independent)
-    null = -recipes[:, dependent]
+    """The shortest weights that fit as `w` does, given how each dependent column is made."""
+    null = -recipes
     # A share at rounding level is no real dependence, but tiny units would magnify it.
     shares = np.abs(null[:-1]) * np.sqrt(lengths)[:, None]
     null[:-1][shares <= rounding * np.sqrt(lengths[dependent])] = 0.0
     null[dependent, range(len(dependent))] = 1.0
-    return null
+    return w - null @ np.linalg.lstsq(null[:-1], w[:-1], rcond=0)[0]
