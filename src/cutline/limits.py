@@ -31,4 +31,5 @@ CELLS_AT_ONCE = Limit(
     "That learner needs every row in memory; `auto` and `least-squares` work in passes.",
 )
 TRACED_WEIGHTS = Limit(50_000_000, "weights", "Lower max_epochs or max_updates, or turn it off.")
+SPARSE_WEIGHTS = Limit(5_000_000, "columns times classes", "Keep only the commoner columns.")
 GRAM_COLUMNS = Limit(10_000, "columns", "Reduce them first, with PCA for one.")

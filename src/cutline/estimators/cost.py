@@ -9,7 +9,8 @@ from cutline import limits
 from cutline.blocks.blas import serial_blas
 from cutline.estimators import inputs
 from cutline.estimators.linear import LinearClassifier, with_costs
-from cutline.solvers.cost import choose_classifier
+from cutline.solvers.cost.choose import MOST_NARROW_COLUMNS, choose_classifier
+from cutline.solvers.matrices import entries_per_row
 from cutline.solvers.rows import Costs, Rows
 from cutline.solvers.scoring import check_finite
 from cutline.solvers.softmax import choose_softmax
@@ -43,8 +44,12 @@ class CostClassifier(LinearClassifier):
     @serial_blas()
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         rows, costs = self._labelled_rows(X, y, sample_weight)
-        limits.TERMS.check(rows.dense, "X")
         check_finite(rows.X)
+        rows = rows.sparse_if_faster() if rows.dense > MOST_NARROW_COLUMNS else rows
+        if rows.is_sparse:
+            limits.SPARSE_WEIGHTS.check(rows.dense * len(costs), "X")
+        else:
+            limits.TERMS.check(rows.dense, "X")
         if len(costs) > 2 or not costs.all():
             rows, costs = with_costs(rows, costs), np.ones(2)
         if rows.weights is not None:
@@ -55,9 +60,7 @@ class CostClassifier(LinearClassifier):
         if len(self.classes_) > 2:
             choice = choose_softmax(sample, len(self.classes_), folds, self.fit_intercept)
         else:
-            choice = choose_classifier(
-                sample, Costs(*costs), folds, fit_intercept=self.fit_intercept
-            )
+            choice = choose_classifier(sample, Costs(*costs), folds, self.fit_intercept).thorough()
         w = choice.w if rates.min() == 1 else choice.refit(rows.blocks(), 1 / rates.max())
         self._store(np.atleast_2d(w))
         self.intercept_ *= self.fit_intercept
@@ -68,7 +71,8 @@ class CostClassifier(LinearClassifier):
 def _sample(rows: Rows, rng: np.random.Generator) -> tuple[Rows, np.ndarray]:
     """The rows to choose on, and the share of each class among them."""
     classes, counted = inputs.class_indices(rows.y), rows.mass > 0
-    rates = sampling_rates(np.bincount(classes, counted), sample_budget(rows.dense))
+    budget = sample_budget(entries_per_row(rows.X) if rows.is_sparse else rows.dense)
+    rates = sampling_rates(np.bincount(classes, counted), budget)
     drawn = np.flatnonzero(counted & (rng.random(len(rows)) < rates[classes]))
     sample = rows.take(drawn)
     return replace(sample, weights=sample.mass * (rates.max() / rates)[classes[drawn]]), rates

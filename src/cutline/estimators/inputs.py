@@ -3,7 +3,7 @@
 NaN in X is not looked for here: it shows in what the kernels return, at no cost.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from numbers import Real
 from typing import Any
 
@@ -48,6 +48,7 @@ def matrix(estimator: Any, X: Any, reset: bool) -> Any:
 
 def _of_frame(X: Any) -> Any:
     """A view of a numeric frame, or of each column where one array of them would be a copy."""
+    columns: Iterator[Any]
     if nw.dependencies.is_pandas_dataframe(X):
         if X.size and _is_one_float_array(X):
             return X.to_numpy()

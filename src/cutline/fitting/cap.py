@@ -6,7 +6,8 @@ from cutline.blocks.blas import serial_blas
 from cutline.fitting.encoding import TrainingRows
 from cutline.kernels.losses import logistic_loss
 from cutline.solvers.newton import newton, ridge_penalty
-from cutline.solvers.rows import Costs, Scaling
+from cutline.solvers.rows import Costs
+from cutline.solvers.scaling import Scaling
 from cutline.terms.learning import learn_terms
 
 _MOST_LOG_ODDS = 5.0

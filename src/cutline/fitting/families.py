@@ -1,6 +1,6 @@
 """Choose the family of terms, and the learner within it, by cross-validation on the sample."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,12 +10,13 @@ import numpy as np
 from cutline import limits
 from cutline.blocks import Blocks
 from cutline.fitting.encoding import TrainingRows, term_size
-from cutline.solvers.cost import WIDEST_FOR_SIGMOID, choose_classifier
+from cutline.solvers.cost.choose import choose_classifier
 from cutline.solvers.regression import choose_regression
 from cutline.solvers.rows import Costs, Rows
 from cutline.solvers.softmax import choose_softmax
 from cutline.solvers.stepwise import choose_card
 from cutline.solvers.validation import Choice, Outclassed, clear_winner
+from cutline.tables.chunk import Chunk
 from cutline.terms.kinds import Ranges, Term
 from cutline.terms.learning import fine_terms, learn_terms, merged
 
@@ -36,20 +37,16 @@ def choose_family(
     rows: TrainingRows, features: str, costs: Costs
 ) -> tuple[Family, dict[str, float]]:
     """The family that validates best, and everything that was compared."""
-    names, families = _worth_trying(rows) if features == "auto" else [features], list[Family]()
-    for name in names:
+    families = list[Family]()
+    for name, terms in _worth_trying(rows, features):
         rival = min((family.choice.smooth_losses for family in families), key=np.sum, default=None)
         with suppress(Outclassed):
-            families.append(fit_family(rows, name, costs, quick=len(names) > 1, rival=rival))
+            families.append(
+                fit_card(rows, costs, rival) if name == "bins" else _fit(rows, name, terms, costs)
+            )
     families.sort(key=_length)
     best = _preferred(families)
-    is_partial = len(names) > 1 and len(rows.roles.target.labels) == 2
-    if (
-        is_partial
-        and families[best].features != "bins"
-        and len(families[best].choice.w) <= WIDEST_FOR_SIGMOID
-    ):
-        families[best] = fit_family(rows, families[best].features, costs)
+    families[best] = replace(families[best], choice=families[best].choice.thorough())
     compared = {
         f"{family.features}: {name}": loss
         for family in families
@@ -74,18 +71,27 @@ def _length(family: Family) -> float:
     return term_size(family.terms) or np.inf
 
 
-def _worth_trying(rows: TrainingRows) -> list[str]:
+def _worth_trying(rows: TrainingRows, features: str) -> Iterator[tuple[str, list[Term]]]:
+    """Families and their terms. A card's are learnt as it is fitted."""
+    if features != "auto":
+        yield features, [] if features == "bins" else checked_terms(rows, features)
+        return
     sample, inputs = rows.survey.sample, rows.roles.inputs
     numeric = sum(name in sample.numbers for name in inputs)
     can_bin = len(rows.roles.target.labels) <= 2
-    if can_bin and numeric > limits.TERMS.most:
-        return ["bins"]
-    lines = term_size(learn_terms(sample, inputs, "linear"))
-    if can_bin and lines > max(_MOST_LINES_TO_TRY, 2 * numeric):
-        return ["bins"]
-    can_square = all(not np.fmax.reduce(np.abs(cells)) > 1e100 for cells in sample.numbers.values())
-    quadratic = ["poly2"] if 0 < numeric <= _MOST_COLUMNS_FOR_QUADRATIC and can_square else []
-    return ["linear", *quadratic, *(["bins"] if can_bin else [])]
+    if not can_bin or numeric <= limits.TERMS.most:
+        linear = learn_terms(sample, inputs, "linear")
+        if not can_bin or term_size(linear) <= max(_MOST_LINES_TO_TRY, 2 * numeric):
+            limits.TERMS.check(term_size(linear), "--features linear on this table")
+            yield "linear", linear
+            if 0 < numeric <= _MOST_COLUMNS_FOR_QUADRATIC and _can_square(sample):
+                yield "poly2", checked_terms(rows, "poly2")
+    if can_bin:
+        yield "bins", []
+
+
+def _can_square(sample: Chunk) -> bool:
+    return all(not np.fmax.reduce(np.abs(cells)) > 1e100 for cells in sample.numbers.values())
 
 
 def checked_terms(rows: TrainingRows, features: str) -> list[Term]:
@@ -94,25 +100,16 @@ def checked_terms(rows: TrainingRows, features: str) -> list[Term]:
     return terms
 
 
-def fit_family(
-    rows: TrainingRows,
-    features: str,
-    costs: Costs,
-    quick: bool = False,
-    rival: np.ndarray | None = None,
-) -> Family:
-    if features == "bins":
-        return _fit_card(rows, costs, rival)
-    terms, labels = checked_terms(rows, features), len(rows.roles.target.labels)
-    sample = rows.sample(terms)
+def _fit(rows: TrainingRows, features: str, terms: list[Term], costs: Costs) -> Family:
+    sample, labels = rows.sample(terms), len(rows.roles.target.labels)
     if labels == 2:
-        return Family(features, terms, choose_classifier(sample, costs, rows.folds, quick))
+        return Family(features, terms, choose_classifier(sample, costs, rows.folds))
     if labels:
         return Family(features, terms, choose_softmax(sample, labels, rows.folds))
     return Family(features, terms, choose_regression(sample, rows.folds))
 
 
-def _fit_card(rows: TrainingRows, costs: Costs, rival: np.ndarray | None) -> Family:
+def fit_card(rows: TrainingRows, costs: Costs, rival: np.ndarray | None = None) -> Family:
     fine = fine_terms(rows.survey.sample, rows.roles.inputs)
     sample, is_numeric = rows.sample(fine), [isinstance(term, Ranges) for term in fine]
     if rows.roles.target.labels:

@@ -7,14 +7,15 @@ from functools import partial
 import numpy as np
 
 from cutline.fitting.encoding import TrainingRows
-from cutline.fitting.families import checked_terms, choose_family, fit_family
+from cutline.fitting.families import checked_terms, choose_family, fit_card
 from cutline.fitting.options import FitOptions
 from cutline.progress import notes, stage
 from cutline.rule.training import Search
 from cutline.solvers.least_squares.by_passes import least_squares
 from cutline.solvers.perceptron import perceptron
 from cutline.solvers.pocket import pocket
-from cutline.solvers.rows import Costs, Rows, Scaling, as_signs
+from cutline.solvers.rows import Costs, Rows, as_signs
+from cutline.solvers.scaling import Scaling
 from cutline.terms.kinds import Term
 
 _PERCEPTRON_ROWS = 20_000_000
@@ -38,11 +39,7 @@ def learn(rows: TrainingRows, options: FitOptions, costs: Costs) -> Learnt:
     if options.learner == "auto":
         return _learn_automatically(rows, options.features, costs)
     features = "linear" if options.features == "auto" else options.features
-    terms = (
-        fit_family(rows, features, costs).terms
-        if features == "bins"
-        else checked_terms(rows, features)
-    )
+    terms = fit_card(rows, costs).terms if features == "bins" else checked_terms(rows, features)
     with stage("Fitting"):
         w, search = _NAMED[options.learner](rows, terms, costs, options.seed)
     return Learnt(terms, w, features, options.learner, search=search)

@@ -10,7 +10,7 @@ from cutline.errors import CutlineError
 from cutline.lectures import plane
 from cutline.lectures.lesson import Lesson, Result
 from cutline.report.colours import GOLD, GREEN
-from cutline.solvers.cost import choose_classifier
+from cutline.solvers.cost.choose import choose_classifier
 from cutline.solvers.rows import Costs, Rows
 from cutline.solvers.validation import FOLDS
 
@@ -38,7 +38,7 @@ def run(rng: np.random.Generator, points: int = 20_000) -> Lesson:
     train, test = _fingerprints(rng, points), _fingerprints(rng, _TEST_POINTS)
     lines, tables, results = {}, {}, list[Result]()
     for user, costs in _USERS.items():
-        lines[user] = choose_classifier(train, costs, np.arange(points) % FOLDS).w
+        lines[user] = choose_classifier(train, costs, np.arange(points) % FOLDS).thorough().w
         scores, key = test.scores(lines[user]), user.lower().replace(" ", "_")
         accepted = tables[user] = [float(np.mean(scores[test.y == label] > 0)) for label in (1, -1)]
         results += [

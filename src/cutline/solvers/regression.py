@@ -7,7 +7,8 @@ from cutline.blocks.blas import serial_blas
 from cutline.solvers.gram import gram
 from cutline.solvers.least_squares.by_passes import least_squares
 from cutline.solvers.newton import ridge_penalty, solve_positive
-from cutline.solvers.rows import Rows, Scaling
+from cutline.solvers.rows import Rows
+from cutline.solvers.scaling import Scaling
 from cutline.solvers.validation import Choice, clear_winner, cross_validate, mean_losses
 
 _RIDGES = (0, 0.1, 1, 10, 100, 1000)

@@ -59,9 +59,10 @@ class Rows:
         codes = None if self.codes is None else self.codes[which]
         return Rows(self.X[which], self.y[which], weights, codes, self.widths)
 
-    def blocks(self) -> Blocks["Rows"]:
+    def blocks(self, scores: int = 0) -> Blocks["Rows"]:
+        """Cut to suit work that keeps this many `scores` for each row."""
         columns = (entries_per_row(self.X) if self.is_sparse else self.dense) + len(self.widths)
-        return Blocks(row_ranges(len(self), columns), self.take)
+        return Blocks(row_ranges(len(self), columns + 4 * scores), self.take)
 
     def dense_blocks(self) -> Blocks["Rows"]:
         return Blocks(row_ranges(len(self), self.size), self.take).map(Rows.densified)
@@ -132,49 +133,10 @@ class Costs:
     def log_losses(self, rows: Rows, scores: np.ndarray) -> np.ndarray:
         """The smooth counterpart of `losses`, which tells close rules apart on fewer rows."""
         margins = rows.y * scores
-        return (np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0)) * self.applied(
-            rows
-        ).mass
+        losses = np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0)
+        return losses * self.applied(rows).mass
 
     def averaging_one(self, rows: Rows) -> "Costs":
         """The same ratio of costs, in a unit that leaves a ridge's meaning unchanged."""
         unit = self.applied(rows).mass.sum() / rows.mass.sum()
         return Costs(self.false_accept / unit, self.false_reject / unit)
-
-
-@dataclass(frozen=True)
-class Scaling:
-    """Standardises the dense columns, so that one ridge means the same for each."""
-
-    centre: np.ndarray
-    factor: np.ndarray
-
-    @classmethod
-    def learn(cls, rows: Rows, centred: bool = True) -> "Scaling":
-        share = rows.mass / rows.mass.sum()
-        X = np.asarray(rows.X, dtype=np.float64)
-        # Measured from a real row, a constant column is exactly 0.
-        anchor = X[np.argmax(share)] * centred
-        reach = np.abs(X - anchor).max(axis=0, initial=np.finfo(float).tiny)
-        unit = (X - anchor) / reach  # Squares of these neither overflow nor vanish.
-        mean = share @ unit * centred
-        spread = np.sqrt(share @ (unit - mean) ** 2) * reach
-        factor = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
-        return cls(anchor + mean * reach, factor)
-
-    def applied(self, rows: Rows) -> Rows:
-        X = rows.X - self.centre
-        X *= self.factor
-        return replace(rows, X=X)
-
-    def in_standard_units(self, w: np.ndarray) -> np.ndarray:
-        w, dense = w.copy(), len(self.centre)
-        w[..., -1] += w[..., :dense] @ self.centre
-        w[..., :dense] /= np.where(self.factor > 0, self.factor, np.inf)
-        return w
-
-    def in_original_units(self, w: np.ndarray) -> np.ndarray:
-        w, dense = w.copy(), len(self.centre)
-        w[..., :dense] *= self.factor
-        w[..., -1] -= w[..., :dense] @ self.centre
-        return w

@@ -1,104 +1,113 @@
 """The default for three or more classes: multinomial logistic regression.
 
-Newton's method would need a Gram matrix per pair of classes. One shared Gram matrix instead
-whitens the weights, and L-BFGS does the rest in cheap passes.
+Newton's method would need a Gram matrix per pair of classes, so it is fitted from gradients.
 """
 
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import minimize
 
 from cutline.blocks import Blocks
 from cutline.blocks.blas import serial_blas
-from cutline.solvers.gram import gram
-from cutline.solvers.newton import ridge_penalty
-from cutline.solvers.rows import Rows, Scaling
-from cutline.solvers.validation import Choice, cross_validate, mean_losses
+from cutline.blocks.threads import map_in_threads
+from cutline.kernels.losses import exponentiate
+from cutline.solvers.quasi_newton import RidgeProblems, Spectrum, last_tolerance
+from cutline.solvers.rows import Rows
+from cutline.solvers.scaling import Scaling
+from cutline.solvers.validation import Choice, mean_losses, rough_tolerance
 
-_RIDGES = (100, 10, 1, 0.1)
-_INTERCEPT_RIDGE = 1e-3
-"""Keeps finite the intercept of a class that has no rows."""
-
-_MAX_STEPS = 100
+_RIDGES = (10_000, 1000, 100, 10, 1, 0.1)
+_THREADED_SCORES = 50_000
 
 
 @serial_blas()
 def choose_softmax(
     sample: Rows, classes: int, folds: np.ndarray, fit_intercept: bool = True
 ) -> Choice:
-    """The ridge is chosen by log-loss, which is steadier than a count of mistakes."""
+    """The ridge falls until log-loss, which is steadier than a count of mistakes, rises."""
     scaling = Scaling.learn(sample, centred=fit_intercept)
-    fit = partial(_fit, fit_intercept=fit_intercept)
     rows = scaling.applied(sample)
+    problems = partial(RidgeProblems, spectrum=Spectrum.of(rows), fit_intercept=fit_intercept)
+    trials = list(_ever_weaker_ridges(rows, classes, folds, problems))
+    best = min(trials, key=lambda trial: trial.log_losses.sum())
 
-    def path(part: Rows, ridges: tuple[float, ...]) -> list[np.ndarray]:
-        fits = [np.zeros((classes, rows.size))]
-        for ridge in ridges:
-            fits.append(fit(part.blocks(), ridge, fits[-1]))
-        return fits[1:]
+    def fit(blocks: Blocks[Rows], start: np.ndarray) -> np.ndarray:
+        def measure(W: np.ndarray, which: np.ndarray) -> np.ndarray:
+            return blocks.total(partial(_sums, W=W[0]))[None]
 
-    def log_losses_then_mistakes(kept: Rows, left_out: Rows) -> np.ndarray:
-        truth, logs, wrong = left_out.y.astype(np.intp), [], []
-        for W in path(kept, _RIDGES):
-            chances = _chances(left_out, W)
-            logs.append(-np.log(chances[truth, np.arange(len(truth))]))
-            wrong.append(chances.argmax(axis=0) != truth)
-        return np.array(logs + wrong)
+        tolerance = last_tolerance(start.size)
+        return problems(measure, np.array([best.ridge])).minimise(start[None], tolerance)[0]
 
-    logs, losses = np.split(cross_validate(rows, folds, log_losses_then_mistakes) * rows.mass, 2)
-    best = int(logs.sum(axis=1).argmin())
-    W = path(rows, _RIDGES[: best + 1])[-1]
+    W = fit(rows.blocks(classes).kept(), best.mean_of_folds)
 
     def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
-        return scaling.in_original_units(fit(blocks.map(scaling.applied), _RIDGES[best], W))
+        return scaling.in_original_units(fit(blocks.map(scaling.applied), W))
 
-    names = [f"multinomial logistic, ridge {ridge:g}" for ridge in _RIDGES]
-    w, compared = scaling.in_original_units(W), mean_losses(names, losses, rows)
-    return Choice(names[best], w, losses[best], logs[best], compared, refit)
+    compared = mean_losses(list(map(str, trials)), np.array([t.losses for t in trials]), rows)
+    w = scaling.in_original_units(W)
+    return Choice(str(best), w, best.losses, best.log_losses, compared, refit)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    ridge: float
+    mean_of_folds: np.ndarray
+    losses: np.ndarray
+    log_losses: np.ndarray
+
+    def __str__(self) -> str:
+        return f"multinomial logistic, ridge {self.ridge:g}"
+
+
+def _ever_weaker_ridges(
+    rows: Rows, classes: int, folds: np.ndarray, problems: Callable[..., RidgeProblems]
+) -> Iterator[_Trial]:
+    members = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+    parts = [rows.take(own) for own in members]
+    # One group cannot be split, and is then fitted and judged as a whole.
+    others = [parts[:at] + parts[at + 1 :] or parts for at in range(len(parts))]
+
+    def measure(W: np.ndarray, which: np.ndarray) -> np.ndarray:
+        def of_fold(at: int) -> np.ndarray:
+            return np.sum([_sums(part, W[at]) for part in others[which[at]]], axis=0)
+
+        large = len(rows) * classes > _THREADED_SCORES
+        return np.array(list((map_in_threads if large else map)(of_fold, range(len(W)))))
+
+    W, least = np.zeros((len(parts), classes, rows.size)), np.inf
+    for ridge in (r for r in _RIDGES if r <= max(100, 2 * rows.size)):
+        W = problems(measure, np.full(len(W), ridge)).minimise(W, rough_tolerance(rows, classes))
+        wrong, logs = np.empty((2, len(rows)))
+        for own, part, weights in zip(members, parts, W, strict=True):
+            chances = _chances(part, weights)
+            wrong[own], logs[own] = chances.argmax(axis=0) != part.y, -np.log(chances[_truth(part)])
+        yield _Trial(ridge, W.mean(axis=0), wrong * rows.mass, logs * rows.mass)
+        if (total := logs @ rows.mass) > least:
+            return
+        least = total
 
 
 def _chances(rows: Rows, W: np.ndarray) -> np.ndarray:
     """One row per class."""
     scores = rows.scores(W)
     scores -= scores.max(axis=0)
-    np.exp(np.maximum(scores, -60, out=scores), out=scores)
-    scores /= scores.sum(axis=0)
+    exponentiate(scores.ravel())
+    scores *= 1 / scores.sum(axis=0)
     return scores
 
 
-def _gradient_and_loss(rows: Rows, W: np.ndarray) -> np.ndarray:
-    slopes, own = _chances(rows, W), (rows.y.astype(np.intp), np.arange(len(rows)))
-    loss = -rows.mass @ np.log(slopes[own])
-    slopes[own] -= 1
-    slopes *= rows.mass
-    return np.append(rows.products(slopes), loss)
+def _truth(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Where each row's own class is among its chances."""
+    return rows.y.astype(np.intp), np.arange(len(rows))
 
 
-def _mean_hessian(rows: Rows, W: np.ndarray) -> np.ndarray:
-    chances = _chances(rows, W)
-    curvature = rows.mass * (chances * (1 - chances)).mean(axis=0)
-    return gram(replace(rows, weights=curvature))[:-1, :-1]
-
-
-def _fit(blocks: Blocks[Rows], ridge: float, start: np.ndarray, fit_intercept: bool) -> np.ndarray:
-    penalty = ridge_penalty(start.shape[1], ridge, fit_intercept)
-    penalty[-1, -1] += _INTERCEPT_RIDGE
-    root = cholesky(blocks.total(partial(_mean_hessian, W=start)) + penalty)
-
-    def weights(white: np.ndarray) -> np.ndarray:
-        return start + solve_triangular(root, white.reshape(start.shape).T, check_finite=False).T
-
-    def objective(white: np.ndarray) -> tuple[float, np.ndarray]:
-        W = weights(white)
-        total, restraint = blocks.total(partial(_gradient_and_loss, W=W)), W * penalty.diagonal()
-        gradient = total[:-1].reshape(W.shape) + restraint
-        white_gradient = solve_triangular(root, gradient.T, trans="T", check_finite=False).T
-        return total[-1] + np.vdot(W, restraint) / 2, white_gradient.ravel()
-
-    # In whitened units the gradient is about the distance left, in standard errors.
-    options = {"gtol": 0.03, "ftol": 0.0, "maxiter": _MAX_STEPS}
-    found = minimize(objective, np.zeros(start.size), jac=True, method="L-BFGS-B", options=options)
-    return weights(found.x)
+def _sums(rows: Rows, W: np.ndarray) -> np.ndarray:
+    """What `quasi_newton.Measure` asks for."""
+    chances, (classes, each), mass = _chances(rows, W), _truth(rows), rows.mass
+    losses = np.bincount(classes, -mass * np.log(chances[classes, each]), len(W))
+    slopes = chances * mass
+    curvature = slopes.sum(axis=1) - np.vecdot(slopes, chances)
+    slopes[classes, each] -= mass
+    return np.column_stack([rows.products(slopes), curvature, losses])

@@ -33,6 +33,16 @@ class Choice:
     """Every candidate's cross-validated loss per unit of weight."""
     refit: Callable[[Blocks[Rows], float], np.ndarray]
     """Its weights on all rows, given how many times heavier they are than the sample."""
+    further: Callable[[], "Choice"] | None = None
+    """Chooses again, with the slower candidates too."""
+
+    def thorough(self) -> "Choice":
+        return self.further() if self.further else self
+
+
+def rough_tolerance(rows: Rows, scores: int = 1) -> float:
+    """For validation, a fit need only be much closer to its optimum than sampling noise is."""
+    return max(min(rows.size * scores, len(rows)) / 100, len(rows) / 20_000)
 
 
 def sample_budget(columns: int) -> int:
@@ -71,10 +81,8 @@ def cross_validate(
     if check_first:
         results.append(run(masks[0]))
         check_first(masks[0], results[0])
-    rest, large = (
-        masks[len(results) :],
-        len(rows) * (rows.dense + len(rows.widths)) > _THREADED_CELLS,
-    )
+    rest = masks[len(results) :]
+    large = len(rows) * (rows.dense + len(rows.widths)) > _THREADED_CELLS
     results += track((map_in_threads if large else map)(run, rest), len(rest))
     merged = np.empty((len(results[0]), len(rows)))
     for mask, result in zip(masks, results, strict=True):

@@ -56,7 +56,7 @@ class NormalEquations:
         matrix, means, total_weight = _centred(products, fit_intercept)
         matrix.flat[:: len(matrix) + 1] += ridge
         factored = Factored.of(matrix)
-        return factored and cls(factored, means, total_weight)
+        return None if factored is None else cls(factored, means, total_weight)
 
     def condition(self, squares: np.ndarray) -> float:
         """The reciprocal condition, less what centring cancels of these sums of squares."""

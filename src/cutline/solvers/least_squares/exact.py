@@ -48,7 +48,7 @@ class ExactGram:
         for _side in range(2):
             high, low = high.T.copy(), low.T.copy()
             high[dependent] = low[dependent] = 0
-            for source in np.flatnonzero(recipes.any(axis=0)):
+            for source in np.flatnonzero(recipes.any(axis=0)).tolist():
                 factors[dependent] = recipes[:, source]
                 add_multiples(high, low, source, factors)
             add_multiples(high, low, ones, shift)

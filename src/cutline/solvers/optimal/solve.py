@@ -13,7 +13,8 @@ from cutline.solvers.optimal.geometry import Geometry, restate
 from cutline.solvers.optimal.proof import MOST_DIMENSIONS, Proof
 from cutline.solvers.optimal.search import Found, first_guess, restart, wander
 from cutline.solvers.optimal.separation import conflict_costs, separate
-from cutline.solvers.rows import Rows, Scaling
+from cutline.solvers.rows import Rows
+from cutline.solvers.scaling import Scaling
 from cutline.solvers.scoring import check_finite, mistake_cost
 
 _WORK_PER_EFFORT = 3.5e9

@@ -1,0 +1,98 @@
+"""Fit candidates by Newton's method, whose steps cost the square of the width."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from cutline.blocks import Blocks
+from cutline.kernels.losses import logistic_loss, sigmoid_loss
+from cutline.solvers.cost.candidates import INCUMBENT, ROBUST, Candidate, sigmoid_candidates
+from cutline.solvers.newton import TOLERANCE, final_tolerance, newton, ridge_penalty
+from cutline.solvers.rows import Costs, Rows
+from cutline.solvers.validation import cross_validate, rough_tolerance
+
+_SIGMOID_PASSES, _SIGMOID_PASSES_ON_ALL_ROWS = 10, 4
+_AMPLE_ROWS_PER_WEIGHT = 200
+_WIDEST_FOR_SIGMOID = 200
+"""Wide tables gain least from those fits, which take the most passes."""
+
+Fits = dict[Candidate, np.ndarray]
+
+
+@dataclass(frozen=True)
+class NarrowFitter:
+    rows: Rows
+    costs: Costs
+    folds: np.ndarray
+    fit_intercept: bool
+    _convex: Fits = field(default_factory=dict)
+    """On all of `rows`. Such a fit ends in the same place from any start, so folds start here."""
+
+    @property
+    def other_ridges(self) -> tuple[float, ...]:
+        ridge_matters = len(self.rows) < _AMPLE_ROWS_PER_WEIGHT * self.rows.size
+        return (0.1, 0.01, 10, 30) if ridge_matters else ()
+
+    @property
+    def sigmoids(self) -> list[Candidate]:
+        is_cheap = self.rows.size <= _WIDEST_FOR_SIGMOID
+        return sigmoid_candidates(self.rows.dense > 0) if is_cheap else []
+
+    def validate(self, candidates: list[Candidate]) -> np.ndarray:
+        """Each candidate's deciding score for each row, when that row was left out."""
+        unfitted = [c for c in candidates if c.is_convex and c not in self._convex]
+        self._convex.update(self._fit_each(self.rows, unfitted, TOLERANCE))
+
+        def scores(kept: Rows, left_out: Rows) -> np.ndarray:
+            in_order = list(dict.fromkeys([INCUMBENT, *candidates]))
+            fits = self._fit_each(kept, in_order, rough_tolerance(kept))
+            return left_out.scores(np.array([c.deciding(fits[c], self.costs) for c in candidates]))
+
+        return cross_validate(self.rows, self.folds, scores)
+
+    def fit(self, winner: Candidate) -> np.ndarray:
+        if winner.is_convex:
+            return self._convex[winner]
+        path = [c for c in self.sigmoids if c.family == winner.family and c.ridge >= winner.ridge]
+        return self._fit_each(self.rows, [INCUMBENT, *path], TOLERANCE)[winner]
+
+    def refit(
+        self, winner: Candidate, start: np.ndarray, blocks: Blocks[Rows], heavier: float
+    ) -> np.ndarray:
+        # A sigmoid's ridge sets its sharpness, which was chosen per row of the sample.
+        same = winner if winner.is_convex else replace(winner, ridge=winner.ridge * heavier)
+        costed = blocks.map(winner.row_costs(self.costs).applied)
+        tolerance = final_tolerance(len(self.rows) * heavier)
+        return self._fit(costed, same, start, tolerance, _SIGMOID_PASSES_ON_ALL_ROWS)
+
+    def _fit_each(self, rows: Rows, candidates: list[Candidate], tolerance: float) -> Fits:
+        """Fit in order, each candidate starting from the last of its family."""
+        fits, latest = Fits(), dict[str, np.ndarray]()
+        for candidate in candidates:
+            if candidate.family == ROBUST and ROBUST not in latest:
+                latest[ROBUST] = self._robust_start(rows, tolerance)
+            fallback = latest.get(candidate.family, fits.get(INCUMBENT, np.zeros(rows.size)))
+            blocks = Blocks[Rows]([candidate.row_costs(self.costs).applied(rows)])
+            w = self._fit(blocks, candidate, self._convex.get(candidate, fallback), tolerance)
+            fits[candidate] = latest[candidate.family] = w
+        return fits
+
+    def _fit(
+        self,
+        blocks: Blocks[Rows],
+        candidate: Candidate,
+        start: np.ndarray,
+        tolerance: float,
+        sigmoid_passes: int = _SIGMOID_PASSES,
+    ) -> np.ndarray:
+        penalty = ridge_penalty(len(start), candidate.ridge, self.fit_intercept)
+        if candidate.is_convex:
+            return newton(blocks, logistic_loss, penalty, start, tolerance).w
+        return newton(blocks, sigmoid_loss, penalty, start, tolerance, sigmoid_passes).w
+
+    def _robust_start(self, rows: Rows, tolerance: float) -> np.ndarray:
+        """Logistic regression with little say for rows far from the centre."""
+        distance = np.einsum("ij,ij->i", rows.X, rows.X)
+        say = np.minimum(1, (np.median(distance) + 1e-9) / (distance + 1e-9)) ** 2
+        damped = Blocks[Rows]([self.costs.applied(replace(rows, weights=rows.mass * say))])
+        return self._fit(damped, INCUMBENT, np.zeros(rows.size), tolerance)

@@ -1,0 +1,153 @@
+"""L-BFGS on many ridge problems at once, where Newton's method would cost too much.
+
+The problems take their steps together, so a pass over the rows is two matrix products for them
+all. One Gram matrix, scaled by each problem's mean curvature, stands in for every Hessian. SciPy's
+L-BFGS takes one problem at a time, and no such stand-in.
+
+Weights have the shape (problems, scores per row, terms), and dense columns must be standardised.
+"""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.linalg import eigh
+
+from cutline.solvers.gram import gram
+from cutline.solvers.rows import Rows
+
+Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
+"""From some problems' weights and numbers: per score, the gradient, the curvature and the loss."""
+
+_MEMORY = 6
+_MOST_PASSES = 200
+_WEIGHTS_AT_ONCE = 2**20
+_SUFFICIENT_GAIN = 1e-3
+_SHORTEST_STEP = 1e-6
+_SHARE_OF_LOSS = 0.003
+"""Where rows separate, little loss is left, and a step must be small beside that too."""
+_INTERCEPT_RIDGE = 1e-3
+"""Keeps finite the intercept of a class that has no rows."""
+
+
+@dataclass(frozen=True)
+class Spectrum:
+    """The Gram matrix of [X, levels, 1] per unit of weight, by its eigenvectors."""
+
+    vectors: np.ndarray
+    values: np.ndarray
+    rest: float = 0.0
+    """Its value in all other directions."""
+
+    @classmethod
+    def of(cls, rows: Rows) -> "Spectrum":
+        shares = rows.mass / rows.mass.sum()
+        if rows.is_sparse:  # Taken as unrelated columns, which are scaled but not centred.
+            means = rows.products(shares[None]).T
+            return cls(means / np.linalg.norm(means), (means**2).sum(axis=0), 1.0)
+        if len(rows) >= rows.size:
+            products = rows.blocks().total(gram)[:-1, :-1] / rows.mass.sum()
+            values, vectors = eigh(products, driver="evd", check_finite=False)
+            return cls(vectors, np.maximum(values, 0))
+        X = np.column_stack([rows.densified().X, np.ones(len(rows))]) * np.sqrt(shares)[:, None]
+        values, mixes = eigh(X @ X.T, driver="evd", check_finite=False)
+        kept = values > 1e-9 * values[-1]
+        return cls(X.T @ (mixes[:, kept] / np.sqrt(values[kept])), values[kept])
+
+    def solve(self, gradients: np.ndarray, curvature: np.ndarray, ridges: np.ndarray) -> np.ndarray:
+        """Divide each gradient by its curvature times this matrix, plus its ridge."""
+        flat, bend = gradients.reshape(-1, gradients.shape[-1]), curvature.reshape(-1, 1)
+        ridge = np.repeat(ridges, gradients.shape[1])[:, None]
+        elsewhere = 1 / (bend * self.rest + ridge)
+        along = flat @ self.vectors * (1 / (bend * self.values + ridge) - elsewhere)
+        return (along @ self.vectors.T + flat * elsewhere).reshape(gradients.shape)
+
+
+@dataclass(frozen=True)
+class RidgeProblems:
+    """Problem p minimises its loss plus ridges[p] |w|^2 / 2."""
+
+    measure: Measure
+    ridges: np.ndarray
+    spectrum: Spectrum
+    fit_intercept: bool
+
+    def minimise(self, start: np.ndarray, tolerance: float) -> np.ndarray:
+        """A problem ends once its step promises less than `tolerance`; that step is taken."""
+        W = np.array(start)
+        batches = min(-(-W.size // _WEIGHTS_AT_ONCE), len(W))
+        for which in np.array_split(np.arange(len(W)), batches):
+            self._descend(W, which, tolerance)
+        return W
+
+    def _descend(self, W: np.ndarray, which: np.ndarray, tolerance: float) -> None:
+        value, gradient, curvature = self._measured(W[which], which)
+        pairs: deque[tuple[np.ndarray, np.ndarray, np.ndarray]] = deque(maxlen=_MEMORY)
+        length = np.ones_like(value)
+        for _ in range(_MOST_PASSES):
+            step = self._step(gradient, curvature, which, pairs)
+            promise = -_dots(gradient, step)
+            is_close = (promise < np.minimum(tolerance, _SHARE_OF_LOSS * value)).ravel()
+            W[which[is_close]] += (length * step)[is_close]
+            going = ~is_close & (length.ravel() > _SHORTEST_STEP)
+            if not going.any():
+                return
+            if not going.all():
+                state = (which, value, gradient, curvature, length, step, promise)
+                which, value, gradient, curvature, length, step, promise = (a[going] for a in state)
+                pairs = deque(((s[going], y[going], r[going]) for s, y, r in pairs), _MEMORY)
+            step *= length
+            there = self._measured(W[which] + step, which)
+            # A step that went too far still tells how the loss bends.
+            change = there[1] - gradient
+            pairs.append((step, change, 1 / np.maximum(_dots(step, change), 1e-300)))
+            gained = there[0] <= value - _SUFFICIENT_GAIN * length * promise
+            W[which] += step * gained
+            value, gradient, curvature = (
+                np.where(gained, new, old)
+                for new, old in zip(there, (value, gradient, curvature), strict=True)
+            )
+            length = np.where(gained, 1.0, length / 2)
+
+    def _measured(self, W: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, ...]:
+        sums, restraint = self.measure(W, which), W * self.ridges[which, None, None]
+        restraint[..., -1] = W[..., -1] * _INTERCEPT_RIDGE
+        gradient = sums[..., :-2] + restraint
+        gradient[..., -1] *= self.fit_intercept
+        loss = sums[..., -1:].sum(axis=1, keepdims=True)
+        return loss + _dots(W, restraint) / 2, gradient, sums[..., -2:-1]
+
+    def _step(
+        self,
+        gradient: np.ndarray,
+        curvature: np.ndarray,
+        which: np.ndarray,
+        pairs: deque[tuple[np.ndarray, np.ndarray, np.ndarray]],
+    ) -> np.ndarray:
+        """The two-loop recursion, over pairs of a step and the change of gradient along it."""
+        step, shares = -gradient, []
+        for earlier, change, scale in reversed(pairs):
+            shares.append(scale * _dots(earlier, step))
+            step -= shares[-1] * change
+        solve = partial(self.spectrum.solve, curvature=curvature, ridges=self.ridges[which])
+        step = solve(step)
+        if pairs:  # The stand-in is scaled to agree with the last step.
+            _, change, scale = pairs[-1]
+            step /= np.clip(scale * _dots(change, solve(change)), 0.1, 10)
+        step[..., -1] *= self.fit_intercept
+        if step.shape[1] > 1:  # Moving every class's score alike changes no chance.
+            step -= step.mean(axis=1, keepdims=True)
+        for earlier, change, scale in pairs:
+            step += (shares.pop() - scale * _dots(change, step)) * earlier
+        return step
+
+
+def last_tolerance(weights: int) -> float:
+    """Sampling noise alone moves the loss by about the number of weights."""
+    return weights / 2000
+
+
+def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.vecdot(a.reshape(len(a), -1), b.reshape(len(b), -1))[:, None, None]
