@@ -6,13 +6,15 @@ for distinct values z_i and independent Gamma(count_i) variables G_i. P(S > 0) i
 integral of S's moment generating function, which the trapezoid rule gives to about 12 digits.
 """
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
-from scipy.special import betainccinv, ndtri, ndtri_exp
+from scipy.special import betainccinv, expit, ndtri, ndtri_exp
 
 from cutline.arguments import Rate
 from cutline.bounds.arguments import miss_chance
+from cutline.bounds.search import root
 from cutline.errors import CutlineError
 
 _NEGLIGIBLE = -30.0
@@ -74,12 +76,12 @@ def _quantile(z: np.ndarray, counts: np.ndarray, delta: float) -> float:
 
     if high > 1 - 1e-13 and excess(high) > 0:
         return 1.0
-    return brentq(excess, low, high, xtol=1e-11 * spread, rtol=1e-14)
+    return root(excess, low, high, close=1e-11 * spread + 1e-15 * mean)
 
 
 def _log_tail(c: np.ndarray, counts: np.ndarray) -> float:
     """log P(sum c_i G_i > 0) where the largest c is 1, from a contour through the saddle point."""
-    saddle = brentq(lambda s: s * (counts @ (c / (1 - c * s))) - 1, 0, 1 - 1e-16, rtol=1e-9)
+    saddle = _saddle(c, counts)
     height = -counts @ np.log1p(-c * saddle) - np.log(saddle)
     rates, powers = np.append(c / (1 - c * saddle), -1 / saddle), np.append(counts, 1.0)
     width = (powers @ rates**2) ** -0.5
@@ -89,6 +91,16 @@ def _log_tail(c: np.ndarray, counts: np.ndarray) -> float:
         if tried[-1][0] < _NEGLIGIBLE:
             break
     return height + np.log(width * min(tried)[1] / np.pi)
+
+
+def _saddle(c: np.ndarray, counts: np.ndarray) -> float:
+    """Between the poles at 0 and 1. It can be very near either, so its log-odds are sought."""
+
+    def slope(log_odds: float) -> float:
+        s = expit(log_odds)
+        return math.asinh(s * (counts @ (c / (1 - c * s))) - 1)
+
+    return expit(root(slope, -50.0, 36.0, close=1e-9))
 
 
 def _integrate(

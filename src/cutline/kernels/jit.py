@@ -8,6 +8,7 @@ from zlib import crc32
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
 
 from cutline.progress import notes
 
@@ -20,13 +21,24 @@ _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _EDITION = f"_{crc32(b''.join(source.read_bytes() for source in _SOURCES)):08x}"
 
 
-def _compiler(**options: Any) -> Callable[[F], F]:
+class _LeanCache(FunctionCache):
+    """Numba readies its whole compiler before it reads the cache, which takes a fifth of a second.
+
+    Machine code that allocates nothing runs without that.
+    """
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
+def _compiler(cache: type[FunctionCache], **options: Any) -> Callable[[F], F]:
     def decorate(function: F) -> F:
         function.__qualname__ += _EDITION
         compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
         dispatcher = compiled(function)
         try:
-            dispatcher.enable_caching()
+            dispatcher._cache = cache(function)
         except RuntimeError:
             _compiling.can_cache = False  # Neither the install nor the home folder is writable.
         return dispatcher
@@ -34,12 +46,12 @@ def _compiler(**options: Any) -> Callable[[F], F]:
     return decorate
 
 
-kernel = _compiler(_nrt=False)
+kernel = _compiler(_LeanCache, _nrt=False)
 """It allocates nothing, and so does without Numba's reference counts, which are atomic."""
 
-allocating_kernel = _compiler()
+allocating_kernel = _compiler(FunctionCache)
 
-step = _compiler(_nrt=False, forceinline=True, no_cpython_wrapper=True)
+step = _compiler(FunctionCache, _nrt=False, forceinline=True, no_cpython_wrapper=True)
 """A named step of a kernel: inlined there, and not callable from Python."""
 
 

@@ -146,7 +146,7 @@ class RidgeProblems:
 
 def last_tolerance(weights: int) -> float:
     """Sampling noise alone moves the loss by about the number of weights."""
-    return weights / 2000
+    return weights / 10_000
 
 
 def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
