@@ -77,7 +77,7 @@ def test_germans_card_has_at_most_forty_lines(data):
 @given(st.floats(-1e12, 1e12), st.floats(1e-9, 1e9))
 def test_a_round_cut_lies_in_its_window_and_is_short(low, width):
     high = max(low + width, np.nextafter(low, np.inf))
-    cut = roundest(low, high)
+    cut = roundest(np.array([low]), np.array([high])).item()
     assert low <= cut < high
     assert len(repr(cut).split("e")[0].replace(".", "").strip("-0")) <= 2 + max(
         np.log10(abs(low) / (high - low) + 1), 0

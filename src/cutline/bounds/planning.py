@@ -1,12 +1,13 @@
 """How many errors a claim can afford, and how many rows it needs."""
 
 import math
+from functools import cache
 
 import numpy as np
 from scipy.special import betaincc, ndtri
 
 from cutline.bounds.gaffke import gaffke
-from cutline.bounds.search import first_true
+from cutline.bounds.search import first_true, root
 
 POWER = 0.8
 """Plans give this chance of proving a claim that is true."""
@@ -60,7 +61,15 @@ def rows_for_mean(
         return None
     scatter = ndtri(POWER) * math.sqrt(shares @ (losses - mean) ** 2)
 
-    def enough(n: int) -> bool:
-        return gaffke(losses, shares * n, maximum, delta) + scatter / math.sqrt(n) < limit
+    @cache
+    def excess(log_rows: float) -> float:
+        rows = math.exp(log_rows)
+        return gaffke(losses, shares * rows, maximum, delta) + scatter / math.sqrt(rows) - limit
 
-    return first_true(enough, 1)
+    # The bracket is widened from about where a normal approximation puts the answer.
+    low = high = 2 * math.log(max(3 * scatter / (limit - mean), 1))
+    while excess(high) > 0:
+        low, high = high, high + 1
+    while low > 0 and excess(low) < 0:
+        low, high = low - 1, low
+    return 1 if excess(low) <= 0 else math.ceil(math.exp(root(excess, low, high, close=1e-4)))

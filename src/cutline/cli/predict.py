@@ -10,7 +10,6 @@ from cyclopts import Parameter
 from cutline.cli.shared import AS_DETECTED, Data, Reading, RuleFile
 from cutline.output import check_outputs, replacing
 from cutline.report.spreadsheet import write_predictions
-from cutline.rule.applying import score_table
 from cutline.rule.file import load
 
 
@@ -38,4 +37,4 @@ def run(
     check_outputs([output], [rule, data])
     loaded = load(rule)
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
-        write_predictions(loaded, score_table(loaded, data, reading, reasons, keep or ()), file)
+        write_predictions(loaded, data, reading, reasons, keep or (), file)

@@ -13,8 +13,8 @@ from cutline.fitting.encoding import TrainingRows, term_size
 from cutline.solvers.cost.choose import choose_classifier
 from cutline.solvers.regression import choose_regression
 from cutline.solvers.rows import Costs, Rows
+from cutline.solvers.scorecard.choose import choose_card
 from cutline.solvers.softmax import choose_softmax
-from cutline.solvers.stepwise import choose_card
 from cutline.solvers.validation import Choice, Outclassed, clear_winner
 from cutline.tables.chunk import Chunk
 from cutline.terms.kinds import Ranges, Term

@@ -62,7 +62,7 @@ def _with_fallback(
     term: Term, w: np.ndarray, sample: Chunk, fewest_rare: int, cautious: bool
 ) -> Weights:
     """Where training taught no weight for it, an odd value scores as the worst or the usual one."""
-    if isinstance(term, Ranges) and cautious and not sample.is_missing(term.column).any():
+    if isinstance(term, Ranges) and cautious and not sample.has_gaps(term.column):
         return Ranges(term.column, term.cuts, missing=int(w[0].argmin())), w
     if not isinstance(term, Categories):
         return term, w

@@ -1,33 +1,44 @@
 """Predictions as CSV that is safe to open in a spreadsheet."""
 
-from collections.abc import Iterable
-from typing import BinaryIO
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+from typing import Any, BinaryIO
 
 import polars as pl
 
-from cutline.rule.applying import Scored
+from cutline.rule.applying import Scored, score_table
 from cutline.rule.model import Rule
 from cutline.tables.columns import distinct_names
 from cutline.tables.conversion import as_text
+from cutline.tables.options import ReadOptions
 
 _FORMULA = r"^\s*[=+@-]|^[\t\r]"
 _HARMLESS = r"^\s*[+-][0-9.,]*(?:[eE][+-]?[0-9]+)?%?\s*$"
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 
 
-def write_predictions(rule: Rule, results: Iterable[Scored], file: BinaryIO) -> None:
+def write_predictions(
+    rule: Rule, data: Any, form: ReadOptions, reasons: int, keep: Collection[str], file: BinaryIO
+) -> None:
+    runs = score_table(rule, data, form, partial(_as_csv, rule), reasons, keep)
+    for at, (header, lines) in enumerate(runs):
+        file.write(lines if at else header + lines)
+
+
+def _as_csv(rule: Rule, scored: Scored) -> tuple[bytes, bytes]:
+    """The header, and the rows."""
     labels = _kept_as_text(pl.Series([label.text for label in rule.target.labels], dtype=pl.String))
-    for at, scored in enumerate(results):
-        score = pl.Series("score", scored.scores.max(axis=0))
-        prediction = labels.gather(rule.formula.classes(scored.scores)) if len(labels) else score
-        columns = [
-            prediction.alias("prediction"),
-            score.cast(pl.Int64) if rule.formula.whole_points else score,
-            *map(_kept_as_text, [*scored.reasons, *scored.kept]),
-        ]
-        names = _kept_as_text(pl.Series(distinct_names(column.name for column in columns)))
-        frame = pl.DataFrame(dict(zip(names, columns, strict=True)))
-        file.write(frame.write_csv(include_header=at == 0).encode())
+    score = pl.Series("score", scored.scores.max(axis=0))
+    prediction = labels.gather(rule.formula.classes(scored.scores)) if len(labels) else score
+    score = score.cast(pl.Int64) if rule.formula.whole_points else score
+    columns = [prediction.alias("prediction"), score]
+    if scored.reasons:
+        columns += replace(scored.reasons, texts=_kept_as_text(scored.reasons.texts)).as_columns()
+    columns += map(_kept_as_text, scored.kept)
+    names = _kept_as_text(pl.Series(distinct_names(column.name for column in columns)))
+    frame = pl.DataFrame(dict(zip(names, columns, strict=True)))
+    return frame.head(0).write_csv().encode(), frame.write_csv(include_header=False).encode()
 
 
 def _kept_as_text(cells: pl.Series) -> pl.Series:

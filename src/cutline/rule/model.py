@@ -26,12 +26,12 @@ class Weighted(Stored, frozen=True):
     reference: float = 0.0
     """What the term gives a strong case. Reasons are measured from it."""
 
-    def contributions(self, chunk: Chunk) -> np.ndarray:
+    def contributions(self, chunk: Chunk, out: np.ndarray | None = None) -> np.ndarray:
         """What the term adds to each score (first axis) of each row (second axis)."""
         weights = np.array(self.weights)
         if isinstance(self.term, Coded):
-            return weights.take(self.term.levels(chunk), axis=1)
-        return weights * self.term.values(chunk)
+            return weights.take(self.term.levels(chunk), axis=1, out=out, mode="clip")
+        return np.multiply(weights, self.term.values(chunk), out=out)
 
 
 class Formula(Stored, frozen=True):
@@ -50,14 +50,9 @@ class Formula(Stored, frozen=True):
     def scores(self, chunk: Chunk) -> np.ndarray:
         """One row per score. Column by column, because BLAS would add in another order."""
         scores = np.repeat(np.array(self.intercepts)[:, None], len(chunk), axis=1)
-        product = np.empty(len(chunk))
+        product = np.empty_like(scores)
         for part in self.terms:
-            if isinstance(part.term, Coded):
-                scores += part.contributions(chunk)
-                continue
-            values = part.term.values(chunk)
-            for own, (weight,) in zip(scores, part.weights, strict=True):
-                own += np.multiply(values, weight, out=product)
+            scores += part.contributions(chunk, product)
         return scores
 
     def classes(self, scores: np.ndarray) -> np.ndarray:
@@ -134,17 +129,13 @@ class Rule(Stored, frozen=True, kw_only=True):
         """Each row's score, or with three or more classes one column per class."""
         from cutline.rule.applying import all_scores
 
-        scores = all_scores(self, table, reading)
-        return scores[0] if len(scores) == 1 else scores.T
+        return all_scores(self, table, reading)
 
     def predict(self, table: Any, **reading: Any) -> np.ndarray:
         """Each row's label, as the training table gave it, or in regression its value."""
-        from cutline.rule.applying import all_scores
+        from cutline.rule.applying import all_labels, all_scores
 
-        scores = all_scores(self, table, reading)
-        if not self.target.labels:
-            return scores[0]
-        return np.array([label.value for label in self.target.labels])[self.formula.classes(scores)]
+        return (all_labels if self.target.labels else all_scores)(self, table, reading)
 
     def reasons(self, table: Any, k: int = 3, **reading: Any) -> list[list[str]]:
         """For each row, up to k columns that lost it the most, in words, the worst first."""

@@ -1,7 +1,8 @@
 """Damped Newton's method: minimise sum(weight * loss(score, y)) + w' P w / 2.
 
-Each step is one pass, which gives the loss, its gradient and its Hessian together. Dense columns
-must be standardised, and the caller must hold `serial_blas`.
+Each step is one pass, which gives the loss and its gradient. The Hessian takes most of the time,
+so after a short step the last one is used again. Dense columns must be standardised, and the
+caller must hold `serial_blas`.
 """
 
 from collections.abc import Callable
@@ -22,13 +23,16 @@ TOLERANCE = 1e-2
 
 _SUFFICIENT_GAIN = 0.1
 _SHORTEST_STEP = 1e-3
+_SHORT_STEP = 0.1
+"""As the share of the loss that it promises."""
+_FAST_PROGRESS = 0.1
 
 
 @dataclass(frozen=True)
 class Minimum:
     w: np.ndarray
     hessian: np.ndarray
-    """At the last point measured, penalty included."""
+    """Of the loss alone, near `w`."""
 
 
 def squared_loss(
@@ -57,9 +61,11 @@ def row_terms(rows: Rows, loss: Loss, w: np.ndarray) -> tuple[float, np.ndarray,
     return losses.sum(), curvature, pull
 
 
-def _expansion(rows: Rows, loss: Loss, w: np.ndarray) -> np.ndarray:
-    """The Hessian, bordered by minus the gradient, with the loss in the corner."""
+def _expansion(rows: Rows, loss: Loss, w: np.ndarray, with_hessian: bool) -> np.ndarray:
+    """Minus the gradient and then the loss, in a last row, below the Hessian if asked."""
     total, curvature, pull = row_terms(rows, loss, w)
+    if not with_hessian:
+        return np.append(rows.products((curvature * pull)[None]), total)[None]
     products = gram(Rows(rows.X, pull, curvature, rows.codes, rows.widths))
     products[-1, -1] = total
     return products
@@ -72,27 +78,33 @@ def newton(
     start: np.ndarray,
     tolerance: float = TOLERANCE,
     max_passes: int = 40,
+    hessian: np.ndarray | None = None,
 ) -> Minimum:
-    """Stop once a step promises less than `tolerance`; that last step is taken unchecked."""
+    """Stop once a step promises less than `tolerance`; that last step is taken unchecked.
+
+    `hessian` is the loss's own near `start`, if it is known.
+    """
     w, step = start, np.zeros_like(start)
     best, promise, length = np.inf, 0.0, 1.0
-    hessian = penalty
+    is_stale, hessian = hessian is None, np.zeros_like(penalty) if hessian is None else hessian
     for _ in range(max_passes):
         trial = w + length * step
-        products = blocks.total(partial(_expansion, loss=loss, w=trial))
+        sums = blocks.total(partial(_expansion, loss=loss, w=trial, with_hessian=is_stale))
         restraint = penalty @ trial
-        value = products[-1, -1] + trial @ restraint / 2
+        value = sums[-1, -1] + trial @ restraint / 2
         if not value <= best - _SUFFICIENT_GAIN * length * promise:
-            length /= 3
+            length, is_stale = length / 3, True
             if length < _SHORTEST_STEP:
                 break
             continue
         w, best, length = trial, value, min(1.0, 3 * length)
-        hessian, descent = products[:-1, :-1] + penalty, products[:-1, -1] - restraint
-        step = solve_positive(hessian, descent)
-        promise = descent @ step
+        hessian, descent = sums[:-1, :-1] if is_stale else hessian, sums[-1, :-1] - restraint
+        step = solve_positive(hessian + penalty, descent)
+        earlier, promise = promise or np.inf, descent @ step
         if promise < tolerance:
             return Minimum(w + step, hessian)
+        is_slow = not is_stale and promise > _FAST_PROGRESS * earlier
+        is_stale = is_slow or promise > _SHORT_STEP * value
     return Minimum(w, hessian)
 
 

@@ -54,10 +54,10 @@ class Rows:
         return np.ones(len(self)) if self.weights is None else self.weights
 
     def take(self, which: Any) -> "Rows":
-        """The rows picked by a slice, a mask or indices."""
+        """The rows picked by a slice or by indices."""
         weights = None if self.weights is None else self.weights[which]
-        codes = None if self.codes is None else self.codes[which]
-        return Rows(self.X[which], self.y[which], weights, codes, self.widths)
+        codes = None if self.codes is None else _taken(self.codes, which)
+        return Rows(_taken(self.X, which), self.y[which], weights, codes, self.widths)
 
     def blocks(self, scores: int = 0) -> Blocks["Rows"]:
         """Cut to suit work that keeps this many `scores` for each row."""
@@ -102,6 +102,16 @@ class Rows:
         indicators = np.zeros((len(self), self.levels))
         np.put_along_axis(indicators, self.codes, 1.0, axis=1)
         return Rows(np.hstack([self.X, indicators]), self.y, self.weights)
+
+
+def _taken(X: Any, which: Any) -> Any:
+    """`take` is several times faster than indexing, but only along the way that X is stored."""
+    if isinstance(which, np.ndarray) and isinstance(X, np.ndarray):
+        if X.flags.c_contiguous:
+            return X.take(which, axis=0)
+        if X.flags.f_contiguous:
+            return X.T.take(which, axis=1).T
+    return X[which]
 
 
 def as_signs(rows: Rows, classes: int) -> Rows:

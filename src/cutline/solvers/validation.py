@@ -63,24 +63,23 @@ class Outclassed(Exception):
 def cross_validate(
     rows: Rows,
     folds: np.ndarray,
-    fit_and_score: Callable[[Rows, Rows], np.ndarray],
-    check_first: Callable[[np.ndarray, np.ndarray], None] | None = None,
+    fit_and_score: Callable[..., np.ndarray],
+    rival: np.ndarray | None = None,
 ) -> np.ndarray:
     """Per candidate and row, what `fit_and_score(kept, left_out)` gave when it was left out.
 
-    `check_first(mask, result)` sees the first fold alone, and may raise `Outclassed`.
+    With a `rival`'s losses, the first fold runs alone and also gets its share of those, so that
+    it can raise `Outclassed`.
     """
     masks = [folds == fold for fold in np.unique(folds)]
     if len(masks) < 2:  # One group cannot be split: nothing is learnt about any candidate.
         return np.zeros_like(fit_and_score(rows, rows))
 
-    def run(left_out: np.ndarray) -> np.ndarray:
-        return fit_and_score(rows.take(~left_out), rows.take(left_out))
+    def run(left_out: np.ndarray, *to_beat: np.ndarray) -> np.ndarray:
+        parts = (rows.take(np.flatnonzero(mask)) for mask in (~left_out, left_out))
+        return fit_and_score(*parts, *to_beat)
 
-    results = []
-    if check_first:
-        results.append(run(masks[0]))
-        check_first(masks[0], results[0])
+    results = [] if rival is None else [run(masks[0], rival[masks[0]])]
     rest = masks[len(results) :]
     large = len(rows) * (rows.dense + len(rows.widths)) > _THREADED_CELLS
     results += track((map_in_threads if large else map)(run, rest), len(rest))

@@ -1,6 +1,6 @@
 """Typed cells of a run of rows: floats with NaN for missing, or dictionary-coded text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,6 +47,8 @@ class Chunk:
     texts: dict[str, Text]
     row_numbers: np.ndarray
     """Each row's position in the whole table, from 0."""
+    gapless: Set[str] = frozenset()
+    """Numeric columns that are known to have no missing value."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -55,13 +57,15 @@ class Chunk:
         """The rows at these positions."""
         numbers = {name: cells.take(rows) for name, cells in self.numbers.items()}
         texts = {name: cells.take(rows) for name, cells in self.texts.items()}
-        return Chunk(numbers, texts, self.row_numbers.take(rows))
+        return Chunk(numbers, texts, self.row_numbers.take(rows), self.gapless)
 
     def only(self, names: Sequence[str]) -> "Chunk":
         numbers = {name: self.numbers[name] for name in names if name in self.numbers}
-        return Chunk(
-            numbers, {n: self.texts[n] for n in names if n in self.texts}, self.row_numbers
-        )
+        texts = {name: self.texts[name] for name in names if name in self.texts}
+        return Chunk(numbers, texts, self.row_numbers, self.gapless)
+
+    def has_gaps(self, name: str) -> bool:
+        return name not in self.gapless and bool(self.is_missing(name).any())
 
     def is_missing(self, name: str) -> np.ndarray:
         if name in self.numbers:
@@ -81,4 +85,5 @@ class Chunk:
         first = chunks[0]
         numbers = {n: np.concatenate([c.numbers[n] for c in chunks]) for n in first.numbers}
         texts = {n: Text.joined([c.texts[n] for c in chunks]) for n in first.texts}
-        return cls(numbers, texts, np.concatenate([chunk.row_numbers for chunk in chunks]))
+        gapless = frozenset(first.gapless).intersection(*(chunk.gapless for chunk in chunks))
+        return cls(numbers, texts, np.concatenate([c.row_numbers for c in chunks]), gapless)

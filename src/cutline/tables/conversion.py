@@ -13,7 +13,7 @@ from cutline.tables.cells.text import BLANKS, number_text
 from cutline.tables.chunk import Text
 from cutline.tables.columns import Column
 
-_PLAIN_TYPES = frozenset([pl.Float64(), pl.Float32(), pl.Int64(), pl.Int32()])
+_PLAIN_TYPES = frozenset([pl.Float64, pl.Float32, pl.Int64, pl.Int32])
 _REMEDY = "Mend or empty the cell, or fit with this column under --categorical or --ignore."
 
 
@@ -56,17 +56,23 @@ def to_numbers(cells: pl.Series, column: Column) -> np.ndarray:
     """Numbers, or dates as days since 1970."""
     if column.kind == "date":
         return _to_seconds(cells, column) / SECONDS_PER_DAY
-    if cells.dtype == pl.Duration:
+    kind = type(cells.dtype)
+    if kind in _PLAIN_TYPES:
+        return cells.to_numpy().astype(np.float64, copy=False)
+    if kind is pl.Duration:
         return cells.dt.total_seconds().cast(pl.Float64).to_numpy() / SECONDS_PER_DAY
-    if cells.dtype in _PLAIN_TYPES:
-        numbers = cells.to_numpy().astype(np.float64, copy=False)
-    elif cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-        numbers = cells.cast(pl.Float64).to_numpy()
-    else:
-        numbers = _parsed(as_text(cells), column.style or ".", "number")
+    if kind.is_numeric() or kind is pl.Boolean:
+        return cells.cast(pl.Float64).to_numpy()
+    return _parsed(as_text(cells), column.style or ".", "number")
+
+
+def is_gapless(numbers: np.ndarray) -> bool:
+    """Whether none is missing. An infinite one is a `BadCell`."""
+    if np.isfinite(numbers).all():
+        return True
     if (infinite := np.isinf(numbers)).any():
         raise BadCell(int(infinite.argmax()), "is infinite. Mend or empty the cell.")
-    return numbers
+    return False
 
 
 def _to_seconds(cells: pl.Series, column: Column) -> np.ndarray:

@@ -128,7 +128,8 @@ def _pieces(parts: list[Part], found: list[_Inspection]) -> Iterator[Piece]:
         if rows and frame is None:
             yield Piece(part, first_row, rows)
         elif rows and frame is not None:
-            for run in row_ranges(rows, min(frame.width, 128), _CHUNK_CELLS):
+            # Each column of a piece takes some Python, so a wide table's pieces are larger.
+            for run in row_ranges(rows, max(min(frame.width, 32), frame.width // 16), _CHUNK_CELLS):
                 yield Piece(
                     part, first_row + run.start, run.stop - run.start, run.start, frame[run]
                 )

@@ -12,7 +12,7 @@ from cutline.blocks import Blocks, Runner
 from cutline.errors import CutlineError
 from cutline.tables.chunk import BadRow, Chunk
 from cutline.tables.columns import Column
-from cutline.tables.conversion import BadCell, to_numbers, to_text
+from cutline.tables.conversion import BadCell, is_gapless, to_numbers, to_text
 from cutline.tables.source import Part
 
 
@@ -48,15 +48,18 @@ class Reader:
     def raw(self, piece: Piece, names: Sequence[str]) -> list[pl.Series]:
         own = [self.spelling[name] for name in names]
         frame = piece.read(list(dict.fromkeys(own)), self.plain_numbers)
-        return [frame[name] for name in own]
+        return [frame.get_column(name) for name in own]
 
     def typed(self, piece: Piece, names: Sequence[str]) -> Chunk:
-        chunk = Chunk({}, {}, np.arange(piece.first_row, piece.first_row + piece.rows))
+        gapless = set[str]()
+        chunk = Chunk({}, {}, np.arange(piece.first_row, piece.first_row + piece.rows), gapless)
         for name, cells in zip(names, self.raw(piece, names), strict=True):
             column = self.columns[name]
             try:
                 if column.kind in ("number", "date"):
                     chunk.numbers[name] = to_numbers(cells, column)
+                    if is_gapless(chunk.numbers[name]):
+                        gapless.add(name)
                 else:
                     chunk.texts[name] = to_text(cells, column)
             except BadCell as bad:

@@ -24,8 +24,8 @@ class Factor(Stored, frozen=True):
 
     def values(self, chunk: Chunk) -> np.ndarray:
         cells = chunk.numbers[self.column]
-        if (missing := np.isnan(cells)).any():
-            cells = np.where(missing, self.fill, cells)
+        if chunk.has_gaps(self.column):
+            cells = np.where(np.isnan(cells), self.fill, cells)
         return cells - self.centre if self.centre else cells
 
 
@@ -108,7 +108,8 @@ class Ranges(OfOneColumn, frozen=True, tag_field="kind", tag="ranges"):
         levels = np.zeros(len(cells), np.min_scalar_type(self.width))
         for cut in self.cuts:  # For so few cuts this is several times faster than a search.
             levels += (cells > cut).view(np.uint8)
-        levels[np.isnan(cells)] = self.missing
+        if self.column not in chunk.gapless:
+            levels[np.isnan(cells)] = self.missing
         return levels
 
 

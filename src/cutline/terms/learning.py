@@ -21,7 +21,7 @@ from cutline.terms.kinds import (
     Ranges,
     Term,
 )
-from cutline.terms.round_numbers import round_cuts, roundest
+from cutline.terms.round_numbers import in_order, round_cuts, roundest
 
 DEGREES = {"linear": 1, "squares": 1, "poly2": 2, "poly3": 3}
 
@@ -53,7 +53,7 @@ def learn_terms(sample: Chunk, inputs: Sequence[str], features: str) -> list[Ter
             continue
         if name in factors:
             terms.append(Product((factors[name],) * (2 if features == "squares" else 1)))
-        if 0 < sample.is_missing(name).sum() < len(sample):
+        if sample.has_gaps(name) and not sample.is_missing(name).all():
             terms.append(IsMissing(name))
     for power in range(2, degree + 1):
         terms += map(Product, combinations_with_replacement(factors.values(), power))
@@ -94,9 +94,9 @@ def _splits(term: Categories, sample: Chunk) -> bool:
 
 def _factor(sample: Chunk, name: str, centred: bool) -> Factor:
     """Powers are taken about a round number near the median, or they would cancel each other."""
-    cells = sample.numbers[name][~sample.is_missing(name)]
-    low, median, high = np.quantile(cells, [0.35, 0.5, 0.65], method="lower").tolist()
-    return Factor(name, median, roundest(low, high) if centred else 0.0)
+    cells = in_order(sample.numbers[name])
+    low, median, high = (cells[[int(share * (len(cells) - 1))]] for share in (0.35, 0.5, 0.65))
+    return Factor(name, median.item(), roundest(low, high).item() if centred else 0.0)
 
 
 def _categories(name: str, cells: Text, most: int) -> Categories:
@@ -108,9 +108,8 @@ def _categories(name: str, cells: Text, most: int) -> Categories:
         counts[key] += count
         spelling.setdefault(key, value if key else "")
     fewest = min(max(len(cells.codes) // 200, 2), 10)
-    common = sorted((k for k in counts if counts[k] >= fewest), key=lambda k: (-counts[k], k))[
-        :most
-    ]
+    ranked = sorted(counts, key=lambda key: (-counts[key], key))
+    common = [key for key in ranked[:most] if counts[key] >= fewest]
     return Categories(name, (*((spelling[key],) for key in common), ()), other=len(common))
 
 

@@ -1,23 +1,32 @@
 """Cut points that people can read."""
 
-import math
+from itertools import product
 
 import numpy as np
 
+_POWERS = np.array([float(f"1e{exponent}") for exponent in range(309)])
+_FINER, _MULTIPLES, _NEXT = np.array(list(product(range(16), (10, 5), (0, 1)))).T[..., None]
 
-def roundest(low: float, high: float) -> float:
-    """The number with the fewest digits from `low` up to, but not at, `high`."""
-    if low <= 0 < high:
-        return 0.0
-    largest = math.floor(math.log10(max(abs(low), abs(high), 1e-280)))
-    for exponent in range(largest, largest - 16, -1):
-        for multiple in (10, 5):
-            below = math.floor(low / (multiple * 10.0 ** (exponent - 1)))
-            for count in (below, below + 1):
-                # Through text, so that the result is the float nearest to a short decimal.
-                if low <= (number := float(f"{count * multiple}e{exponent - 1}")) < high:
-                    return number
-    return low
+
+def in_order(values: np.ndarray) -> np.ndarray:
+    """Sorted, without the missing ones."""
+    ordered = np.sort(values)
+    return ordered[: np.searchsorted(ordered, np.nan)]
+
+
+def roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """For each pair, the number with the fewest digits from `low` up to, but not at, `high`."""
+    largest = np.floor(np.log10(np.maximum(np.maximum(abs(low), abs(high)), 1e-280)))
+    # Candidates lie along the first axis: multiples of 10, 5, 1, 0.5, ... times the largest digit.
+    exponents = (largest - 1 - _FINER).astype(int)
+    up, down = _POWERS[np.maximum(exponents, 0)], _POWERS[np.maximum(-exponents, 0)]
+    counts = (np.floor(low * down / up / _MULTIPLES) + _NEXT) * _MULTIPLES
+    # A whole number and a power of ten are exact, so this is the float nearest to a short decimal.
+    with np.errstate(over="ignore"):
+        numbers = counts * up / down
+    fits = (low <= numbers) & (numbers < high)
+    first = numbers[fits.argmax(axis=0), np.arange(len(low))]
+    return np.where((low <= 0) & (high > 0), 0.0, np.where(fits.any(axis=0), first, low))
 
 
 def round_cuts(values: np.ndarray, count: int) -> tuple[float, ...]:
@@ -25,12 +34,11 @@ def round_cuts(values: np.ndarray, count: int) -> tuple[float, ...]:
 
     Rows alone would leave no cuts in the tail of a column that is mostly zero.
     """
-    ordered = np.sort(values[~np.isnan(values)])
+    ordered = in_order(values)
     if not len(ordered):
         return ()
-    spaced = [
-        among[np.linspace(0, len(among) - 1, count + 1).round().astype(int)]
-        for among in (ordered, np.unique(ordered))
-    ]
-    edges = np.unique(spaced).tolist()
-    return tuple(map(roundest, edges[:-1], edges[1:]))
+    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    shares = np.arange(count + 1) / count
+    spaced = [own[np.rint(shares * (len(own) - 1)).astype(int)] for own in (ordered, distinct)]
+    edges = np.unique(spaced)
+    return tuple(roundest(edges[:-1], edges[1:]).tolist())

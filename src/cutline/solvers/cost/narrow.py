@@ -7,7 +7,7 @@ import numpy as np
 from cutline.blocks import Blocks
 from cutline.kernels.losses import logistic_loss, sigmoid_loss
 from cutline.solvers.cost.candidates import INCUMBENT, ROBUST, Candidate, sigmoid_candidates
-from cutline.solvers.newton import TOLERANCE, final_tolerance, newton, ridge_penalty
+from cutline.solvers.newton import TOLERANCE, Minimum, final_tolerance, newton, ridge_penalty
 from cutline.solvers.rows import Costs, Rows
 from cutline.solvers.validation import cross_validate, rough_tolerance
 
@@ -63,18 +63,25 @@ class NarrowFitter:
         same = winner if winner.is_convex else replace(winner, ridge=winner.ridge * heavier)
         costed = blocks.map(winner.row_costs(self.costs).applied)
         tolerance = final_tolerance(len(self.rows) * heavier)
-        return self._fit(costed, same, start, tolerance, _SIGMOID_PASSES_ON_ALL_ROWS)
+        return self._fit(costed, same, start, tolerance, None, _SIGMOID_PASSES_ON_ALL_ROWS).w
 
     def _fit_each(self, rows: Rows, candidates: list[Candidate], tolerance: float) -> Fits:
         """Fit in order, each candidate starting from the last of its family."""
-        fits, latest = Fits(), dict[str, np.ndarray]()
+        fits, latest = Fits(), dict[str, Minimum]()
         for candidate in candidates:
-            if candidate.family == ROBUST and ROBUST not in latest:
-                latest[ROBUST] = self._robust_start(rows, tolerance)
-            fallback = latest.get(candidate.family, fits.get(INCUMBENT, np.zeros(rows.size)))
             blocks = Blocks[Rows]([candidate.row_costs(self.costs).applied(rows)])
-            w = self._fit(blocks, candidate, self._convex.get(candidate, fallback), tolerance)
-            fits[candidate] = latest[candidate.family] = w
+            last = latest.get(candidate.family)
+            if candidate in self._convex:
+                start = self._convex[candidate]
+            elif last:
+                start = last.w
+            elif candidate.family == ROBUST:
+                start = self._robust_start(rows, tolerance)
+            else:
+                start = fits.get(INCUMBENT, np.zeros(rows.size))
+            hessian = last.hessian if last and candidate.is_convex else None
+            latest[candidate.family] = self._fit(blocks, candidate, start, tolerance, hessian)
+            fits[candidate] = latest[candidate.family].w
         return fits
 
     def _fit(
@@ -83,16 +90,17 @@ class NarrowFitter:
         candidate: Candidate,
         start: np.ndarray,
         tolerance: float,
+        hessian: np.ndarray | None = None,
         sigmoid_passes: int = _SIGMOID_PASSES,
-    ) -> np.ndarray:
+    ) -> Minimum:
         penalty = ridge_penalty(len(start), candidate.ridge, self.fit_intercept)
         if candidate.is_convex:
-            return newton(blocks, logistic_loss, penalty, start, tolerance).w
-        return newton(blocks, sigmoid_loss, penalty, start, tolerance, sigmoid_passes).w
+            return newton(blocks, logistic_loss, penalty, start, tolerance, hessian=hessian)
+        return newton(blocks, sigmoid_loss, penalty, start, tolerance, sigmoid_passes)
 
     def _robust_start(self, rows: Rows, tolerance: float) -> np.ndarray:
         """Logistic regression with little say for rows far from the centre."""
         distance = np.einsum("ij,ij->i", rows.X, rows.X)
         say = np.minimum(1, (np.median(distance) + 1e-9) / (distance + 1e-9)) ** 2
         damped = Blocks[Rows]([self.costs.applied(replace(rows, weights=rows.mass * say))])
-        return self._fit(damped, INCUMBENT, np.zeros(rows.size), tolerance)
+        return self._fit(damped, INCUMBENT, np.zeros(rows.size), tolerance).w

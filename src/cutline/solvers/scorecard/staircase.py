@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from cutline.kernels.levels import recode
 from cutline.solvers.rows import Rows
 
 _ANCHOR = 1e-3
@@ -51,6 +52,11 @@ class Staircase:
         return np.where(in_use, group, -1)
 
     @cached_property
+    def starts(self) -> np.ndarray:
+        """The first position of each group."""
+        return np.flatnonzero((self.is_step | self.is_first) & (self.group >= 0))
+
+    @cached_property
     def differences(self) -> np.ndarray:
         """The matrix that turns a weight vector into the height of each step."""
         matrix = np.zeros((len(self.steps), self.group.max(initial=-1) + 2))
@@ -75,13 +81,19 @@ class Staircase:
         """The rows with a level per group, in the used columns only."""
         assert fine.codes is not None
         of_level = self.group[self.position].astype(fine.codes.dtype)
-        codes = of_level.take(fine.codes.take(self.used, axis=1))
+        codes = np.empty((len(fine), len(self.used)), fine.codes.dtype)
+        recode(fine.codes, self.used.astype(np.uint32), of_level, codes)
         widths = np.bincount(self.column[self.steps])[self.used] + 1
         return replace(fine, codes=codes, widths=tuple(widths.tolist()))
 
     def carried(self, w: np.ndarray, earlier: "Staircase") -> np.ndarray:
         """Weights for these groups that score as `w` does on an earlier staircase."""
-        starts = np.flatnonzero((self.is_step | self.is_first) & (self.group >= 0))
         by_position = np.append(w[:-1], 0.0)[earlier.group]
         dropped = self.is_first & (self.group < 0)
-        return np.append(by_position[starts], w[-1] + by_position[dropped].sum())
+        return np.append(by_position[self.starts], w[-1] + by_position[dropped].sum())
+
+    def merged_hessian(self, hessian: np.ndarray, finer: "Staircase") -> np.ndarray:
+        """The Hessian of these groups, from that of a staircase with these steps and more."""
+        size = len(self.starts)
+        is_within = np.append(self.group[finer.starts], size)[:, None] == np.arange(size + 1)
+        return is_within.T @ hessian @ is_within
