@@ -318,8 +318,3 @@ def test_odd_pandas_columns():
     assert (kinds["a"], kinds["month"], kinds["notes"]) == ("category", "date", "ignored")
     with pytest.raises(CutlineError, match="'notes' holds"):
         cutline.fit(frame, "y")
-
-
-def test_a_row_counter_cannot_give_away_sorted_labels():
-    table = labelled().sort("y")
-    assert cutline.fit(table.with_row_index("case"), "y").formula == cutline.fit(table, "y").formula

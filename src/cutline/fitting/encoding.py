@@ -24,26 +24,34 @@ def term_size(terms: Sequence[Term]) -> int:
     return sum(term.width if isinstance(term, Coded) else 1 for term in terms)
 
 
-def encode(chunk: Chunk, terms: Sequence[Term], roles: Roles, weight_unit: float) -> Rows:
+def encode(
+    chunk: Chunk, rows: np.ndarray, terms: Sequence[Term], roles: Roles, weight_unit: float
+) -> Rows:
+    """The chunk's rows at these positions."""
     dense = [term for term in terms if isinstance(term, Dense)]
     coded = [term for term in terms if isinstance(term, Coded)]
-    columns = np.empty((len(dense), len(chunk)))
+    columns = np.empty((len(dense), len(rows)))
     with np.errstate(over="ignore", invalid="ignore"):
         for column, term in zip(columns, dense, strict=True):
-            column[:] = term.values(chunk)
-    widths = tuple(term.width for term in coded)
-    codes = np.empty((len(coded), len(chunk)), np.uint32)
-    for levels, by_level, first in zip(codes, coded, np.cumsum((0, *widths)), strict=False):
-        np.add(by_level.levels(chunk), np.uint32(first), out=levels, casting="unsafe")
-    weights = chunk.numbers[roles.weight] / weight_unit if roles.weight else None
-    by_row = np.ascontiguousarray(codes.T) if coded else None
-    return Rows(columns.T, _targets(chunk, roles), weights, by_row, widths)
+            term.values(chunk).take(rows, out=column, mode="clip")
+    weights = chunk.numbers[roles.weight].take(rows) / weight_unit if roles.weight else None
+    codes = _codes(chunk, rows, coded) if coded else None
+    y = _targets(chunk, roles).take(rows)
+    return Rows(columns.T, y, weights, codes, tuple(term.width for term in coded))
+
+
+def _codes(chunk: Chunk, rows: np.ndarray, terms: Sequence[Coded]) -> np.ndarray:
+    codes, first = np.empty((len(terms), len(rows)), np.uint32), 0
+    for levels, term in zip(codes, terms, strict=True):
+        np.add(term.levels(chunk).take(rows), np.uint32(first), out=levels, casting="unsafe")
+        first += term.width
+    return np.ascontiguousarray(codes.T)
 
 
 def _targets(chunk: Chunk, roles: Roles) -> np.ndarray:
     target = roles.target
     if not target.labels:
-        return np.array(chunk.numbers[target.name])
+        return chunk.numbers[target.name]
     classes = target.classes(chunk).astype(np.float64)
     return 2 * classes - 1 if len(target.labels) == 2 else classes
 
@@ -52,7 +60,7 @@ def _encode_training_rows(
     chunk: Chunk, terms: Sequence[Term], roles: Roles, split: Split, weight_unit: float
 ) -> Rows:
     training = np.flatnonzero(training_classes(chunk, roles, split) >= 0)
-    return encode(chunk.take(training), terms, roles, weight_unit)
+    return encode(chunk, training, terms, roles, weight_unit)
 
 
 @dataclass(frozen=True)
@@ -86,7 +94,7 @@ class TrainingRows:
 
     def sample(self, terms: Sequence[Term]) -> Rows:
         chunk, rates = self.survey.sample, self.survey.rates
-        rows = encode(chunk, terms, self.roles, self.weight_unit)
+        rows = encode(chunk, np.arange(len(chunk)), terms, self.roles, self.weight_unit)
         if not np.isfinite(rows.X).all():
             raise CutlineError(
                 "Some values are too large to raise to a power. Rescale their column."

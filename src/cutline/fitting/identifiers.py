@@ -1,39 +1,51 @@
-"""Columns that name or number rows. In a file sorted by its labels, they would leak them."""
+"""Columns that name or number rows.
+
+As inputs they would falsify the guarantee: numbers given out after sorting leak the target, and a
+fresh number makes every copy of a row look new.
+"""
 
 import re
 
 import numpy as np
 
+from cutline.certifying.contents import ContentScan, has_copies
 from cutline.progress import notes
 from cutline.tables.chunk import Chunk
 from cutline.tables.hashing import cell_keys
 from cutline.tables.table import Table
 
-_ROWS_JUDGED = 10_000
-_VARIABLE_NAME = re.compile(r"(?i)[a-hx-z]_?[0-9]*")
+_ROWS_JUDGED, _FEWEST_ROWS = 10_000, 30
+_TELLING_TIES = 12
 _ROW_NUMBER_NAME = re.compile(
     r".*[a-z](ID|Id|No|Nr)|(?i:(.*[ _.-])?(id|no\.?|nr\.?|key|#)|index|row|rownames|unnamed: 0)"
 )
+_VARIABLE_NAME = re.compile(
+    r"(?!X$)(?i:[a-htx-z]_?[0-9]*|time|second|minute|hour|day|week|month|quarter|year|period|age)"
+)
+"""These may count up by design. A bare X is what R calls the row numbers that it reads back."""
 
 
-def find_identifiers(table: Table, inputs: list[str], target: str) -> list[str]:
-    """Text that is nearly always different, and such whole numbers that only number the rows."""
+def find_identifiers(table: Table, inputs: list[str], target: str, codes: set[str]) -> list[str]:
+    """Text that is nearly always different, and such whole numbers that only number the rows.
+
+    Columns that the user named as `codes` are never among them.
+    """
     # A blank first name among real ones, which became "1", is a data frame's saved index.
     index = "1" if "2" not in table.columns else None
-    suspects = [
+    head = table.head([*inputs, target], _ROWS_JUDGED)
+    found = [
         name
         for name in inputs
-        if table.columns[name].kind == "category"
-        or name == index
-        or _ROW_NUMBER_NAME.fullmatch(name)
+        if (name in head.texts or name == index or _ROW_NUMBER_NAME.fullmatch(name))
+        and name not in codes
+        and _is_mostly_distinct(head, name)
     ]
-    if not inputs:
-        return []
-    head = table.head(list(dict.fromkeys([*suspects, *inputs[:3], target])), _ROWS_JUDGED)
-    found = [name for name in suspects if _identifies(head, name)]
-    counters = [n for n in inputs[:3] if n not in found and len(inputs) > 1 and _counts(head, n)]
+    others = [name for name in inputs if name not in found]
+    counters = [name for name in others if len(others) > 1 and _counts(head, name)]
+    measured = [name for name in others if name not in counters]
+    hide_copies = bool(counters and measured) and _has_copies(head, [target, *measured])
     for name in counters:
-        if _is_in_runs(head, target) and not _VARIABLE_NAME.fullmatch(name):
+        if not _VARIABLE_NAME.fullmatch(name) and (hide_copies or _sorts(head, name, target)):
             found.append(name)
         else:
             notes.warning("Column %r counts the rows. If that is all, --ignore it.", name)
@@ -42,19 +54,40 @@ def find_identifiers(table: Table, inputs: list[str], target: str) -> list[str]:
     return found
 
 
-def _counts(rows: Chunk, name: str) -> bool:
-    return len(rows) >= 50 and name in rows.numbers and (np.diff(rows.numbers[name]) == 1).all()
-
-
-def _is_in_runs(rows: Chunk, target: str) -> bool:
-    """Whether the rows are sorted by a few labels, which their position then gives away."""
-    labels = cell_keys(rows, target)
-    return int(np.count_nonzero(np.diff(labels))) < len(np.unique(labels)) <= len(rows) // 10
-
-
-def _identifies(rows: Chunk, name: str) -> bool:
+def _is_mostly_distinct(rows: Chunk, name: str) -> bool:
     present = ~rows.is_missing(name)
     if name in rows.numbers and (rows.numbers[name][present] % 1).any():
         return False
     distinct = len(np.unique(cell_keys(rows, name)[present]))
     return present.sum() >= 10 and distinct > 0.9 * present.sum()
+
+
+def _counts(rows: Chunk, name: str) -> bool:
+    """Whether it holds whole numbers that never repeat, though measurements as close would."""
+    cells = rows.numbers.get(name)
+    if cells is None or len(cells) < _FEWEST_ROWS or (cells[:_FEWEST_ROWS] % 1).any():
+        return False
+    steps = np.diff(np.sort(cells))
+    if not steps.all() or (steps % 1).any() or steps.min() > 1:
+        return False
+    return len(cells) ** 2 / 2 > _TELLING_TIES * steps.sum()
+
+
+def _sorts(rows: Chunk, counter: str, target: str) -> bool:
+    """Whether the counter runs through the rows in the order of their targets."""
+    rows = rows.only([counter, target]).take(np.flatnonzero(~rows.is_missing(target)))
+    rows = rows.take(np.argsort(rows.numbers[counter]))
+    labels = cell_keys(rows, target)
+    if np.count_nonzero(np.diff(labels)) < len(np.unique(labels)) <= len(rows) // 10:
+        return True
+    if target not in rows.numbers:
+        return False
+    rises = np.diff(rows.numbers[target])
+    # Sorted amounts rise by fits and starts, and a formula of the counter smoothly.
+    is_rough = np.abs(np.diff(rises)).sum() > np.abs(rises).sum() / 2
+    return bool(is_rough and ((rises >= 0).all() or (rises <= 0).all()))
+
+
+def _has_copies(rows: Chunk, names: list[str]) -> bool:
+    every = np.ones(len(rows), bool)
+    return has_copies(ContentScan(names, len(rows))(rows, every, ~every))

@@ -80,9 +80,7 @@ def _usable(
     table: Table, inputs: list[str], categorical: set[str], target: str
 ) -> dict[str, Column]:
     filled = [name for name in inputs if table.columns[name].kind != "ignored"]
-    identifiers = find_identifiers(
-        table, [name for name in filled if name not in categorical], target
-    )
+    identifiers = find_identifiers(table, filled, target, categorical)
     return {name: table.columns[name] for name in filled if name not in identifiers}
 
 

@@ -19,11 +19,11 @@ from cutline.solvers.rows import Rows
 Loss = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
 """See `kernels.losses`."""
 
-TOLERANCE = 1e-2
+TOLERANCE = 1e-3
 
 _SUFFICIENT_GAIN = 0.1
 _SHORTEST_STEP = 1e-3
-_SHORT_STEP = 0.1
+_SHORT_STEP = 0.02
 """As the share of the loss that it promises."""
 _FAST_PROGRESS = 0.1
 

@@ -14,6 +14,7 @@ from cutline.tables.chunk import Text
 from cutline.tables.columns import Column
 
 _PLAIN_TYPES = frozenset([pl.Float64, pl.Float32, pl.Int64, pl.Int32])
+_FIRST_ROWS = 512
 _REMEDY = "Mend or empty the cell, or fit with this column under --categorical or --ignore."
 
 
@@ -25,9 +26,14 @@ class BadCell(Exception):
 
 def _distinct(cells: pl.Series) -> tuple[np.ndarray, pl.Series]:
     """Codes and distinct values, with null as the empty string."""
-    cells = cells.fill_null("")
-    values = cells.unique(maintain_order=True)
-    return cells.cast(pl.Enum(values)).to_physical().to_numpy().astype(np.int32), values
+    cells = cells.fill_null("") if cells.has_nulls() else cells
+    # The first rows usually show every value, which spares hashing the column twice.
+    values = pl.Series(list(dict.fromkeys(cells.head(_FIRST_ROWS).to_list())), dtype=pl.String)
+    codes = cells.cast(pl.Enum(values), strict=False)
+    if codes.has_nulls():
+        values.append(cells.filter(codes.is_null()).unique(maintain_order=True))
+        codes = cells.cast(pl.Enum(values))
+    return codes.to_physical().to_numpy().astype(np.int32), values
 
 
 def as_text(cells: pl.Series) -> pl.Series:
@@ -38,7 +44,7 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def to_text(cells: pl.Series, column: Column) -> Text:
     codes, distinct = _distinct(as_text(cells))
-    values = distinct.str.strip_chars(BLANKS).to_list()
+    values = [value.strip(BLANKS) for value in distinct.to_list()]
     if column.coded or cells.dtype.is_float():
         values = [_one_spelling(value) for value in values]
     return Text(codes, values)

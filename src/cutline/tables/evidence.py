@@ -9,6 +9,8 @@ from cutline.tables.cells.dates import with_iso_dates_parsed
 from cutline.tables.cells.readings import STYLES, readings
 
 _ENOUGH_DISTINCT = 25
+_AMOUNT_AND_UNIT = r"^[<>~]?\s*-?[0-9][0-9.,]*\s*([^0-9]{1,15})$"
+_YEAR_AND_DAY = r"^([0-9]{2})[/.-][0-9]{1,2}[/.-]([0-2][0-9]|3[01])$"
 
 
 @dataclass(frozen=True)
@@ -57,22 +59,19 @@ def _shapes(distinct: pl.Series) -> Counter[str]:
     if len(distinct) <= 20:
         return Counter()
     few = distinct.head(1000)
-    units = few.str.extract(r"^[<>~]?\s*-?[0-9][0-9.,]*\s*([^0-9]{1,15})$").drop_nulls()
-    ends = few.str.extract_groups(
-        r"^([0-9]{2})[/.-][0-9]{1,2}[/.-]([0-2][0-9]|3[01])$"
-    ).struct.unnest()
+    units = few.str.extract(_AMOUNT_AND_UNIT).drop_nulls()
+    ends = few.str.extract_groups(_YEAR_AND_DAY).struct.unnest()
     firsts, lasts = (column.n_unique() for column in ends)
-    return +Counter(
-        {
-            "units": int(2 * len(units) > len(few) and units.n_unique() <= 2),
-            "year first": int(not ends[:, 0].has_nulls() and lasts > max(2 * firsts, 12)),
-        }
-    )
+    has_units = 2 * len(units) > len(few) and units.n_unique() <= 2
+    has_year_first = not ends[:, 0].has_nulls() and lasts > max(2 * firsts, 12)
+    return +Counter({"units": int(has_units), "year first": int(has_year_first)})
 
 
 def _examine_text(cells: pl.Series) -> Evidence:
     texts, times = cells.alias("text").value_counts()
     read = readings(texts).with_columns(times).filter(~pl.col("missing"))
+    # Only the first few are looked at below, so they must be the same few on every run.
+    read = read[read["cell"].hash().arg_sort()] if read.height > _ENOUGH_DISTINCT else read
     shapes = _shapes(read["cell"])
     if all(read[style].null_count() == read.height for style in STYLES):
         words = frozenset(read["cell"].head(_ENOUGH_DISTINCT))

@@ -110,8 +110,9 @@ class Table:
         pieces = [piece for piece in self.pieces if piece.first_row < max(rows, 1)]
         if self.in_memory:
             pieces = [_shortened(piece, rows - piece.first_row) for piece in pieces]
-        chunk = Chunk.joined(list(replace(self, pieces=pieces, typed=None).chunks(names)))
-        return chunk.take(np.arange(min(rows, len(chunk))))
+        chunks = list(replace(self, pieces=pieces, typed=None).chunks(names))
+        chunk = chunks[0] if len(chunks) == 1 else Chunk.joined(chunks)
+        return chunk if len(chunk) <= rows else chunk.take(np.arange(rows))
 
     @contextmanager
     def locating(self) -> Iterator[None]:
