@@ -25,7 +25,7 @@ def vc(errors: int, n: int, dimension: int, confidence: Rate = 0.95) -> float:
 
 
 def hyperplane(errors: int, n: int, dimension: int, confidence: Rate = 0.95) -> float:
-    """Hypergeometric tail inversion (Leboeuf, LeBlanc and Marchand, 2021, Theorem 5)."""
+    """The tight bound, by hypergeometric tail inversion. docs/guarantees.md states it in full."""
     errors, n = error_counts(errors, n)
     ghosts = _GHOST_ROWS_PER_ROW * n
     pool = n + ghosts

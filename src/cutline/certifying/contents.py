@@ -10,7 +10,7 @@ from scipy.special import betainc
 from cutline.errors import CutlineError
 from cutline.rule.training import Fingerprint
 from cutline.tables.chunk import Chunk
-from cutline.tables.hashing import below, cell_keys, content_hashes
+from cutline.tables.hashing import below
 
 _SAMPLED_ROWS = 10_000
 _WITNESSES = 1024
@@ -74,7 +74,7 @@ class ContentScan:
 
     def __call__(self, chunk: Chunk, labelled: np.ndarray, witnessed: np.ndarray) -> Contents:
         """Both masks pick rows; `witnessed` ones are those to remember, or to compare."""
-        hashes = content_hashes(chunk, self.columns)
+        hashes = chunk.row_hashes(self.columns)
         sampled = np.flatnonzero(below(hashes, _SAMPLED_ROWS / self.table_rows) & labelled)
         distinct, at, counts = np.unique(hashes[sampled], return_index=True, return_counts=True)
         few = chunk.only(self.columns[:_COLUMNS_JUDGED]).take(sampled[at])
@@ -102,7 +102,7 @@ def _expected_repeats(contents: Contents) -> np.ndarray:
     expected, sample = np.full(len(contents.times), float(contents.rows)), contents.distinct
     for name in (*sample.numbers, *sample.texts):
         values, index, times = np.unique(
-            cell_keys(sample, name), return_inverse=True, return_counts=True
+            sample.cell_keys(name), return_inverse=True, return_counts=True
         )
         is_measured = name in sample.numbers and len(values) > _CODED_VALUES
         tie = _chance_of_a_tie(sample.numbers[name]) if is_measured else 1.0

@@ -7,7 +7,7 @@ import numpy as np
 
 from cutline.rule.guarantee import Unit
 from cutline.tables.chunk import Chunk
-from cutline.tables.hashing import below, cell_keys, content_hashes, splitmix
+from cutline.tables.hashing import below, splitmix
 
 
 class Purpose(IntEnum):
@@ -40,8 +40,8 @@ class Split:
     def cases(self, chunk: Chunk) -> np.ndarray:
         """A whole number per row, shared by the rows of one case."""
         if self.group:
-            return cell_keys(chunk, self.group)
-        return content_hashes(chunk, self.columns) if self.copied_columns else chunk.row_numbers
+            return chunk.cell_keys(self.group)
+        return chunk.row_hashes(self.columns) if self.copied_columns else chunk.row_numbers
 
     def draws(self, keys: np.ndarray, purpose: Purpose) -> np.ndarray:
         stream = splitmix(np.array([purpose]), self.seed)[0]

@@ -86,7 +86,11 @@ def tally_rows(
 def _tally_chunk(chunk: Chunk, formula: Formula, target: Target, goal: Goal, split: Split) -> Tally:
     classes = target.classes(chunk)
     tested = np.flatnonzero((classes >= 0) & split.held_out(chunk))
-    chunk = chunk.only([*formula.columns, target.name, *split.columns])
+    case = draw = np.empty(0, np.uint64)
+    if split.unit != "row":
+        case = split.cases(chunk).take(tested)
+        draw = split.draws(chunk.row_numbers.take(tested), Purpose.ONE_PER_GROUP)
+    chunk = chunk.only([*formula.columns, target.name])
     chunk = chunk.take(tested) if len(tested) < len(chunk) else chunk
     with np.errstate(over="ignore", invalid="ignore"):
         scores = formula.scores(chunk)
@@ -98,9 +102,6 @@ def _tally_chunk(chunk: Chunk, formula: Formula, target: Target, goal: Goal, spl
         truth = chunk.numbers[target.name]
         value = np.abs(truth - scores[0])
         answer = np.sign(value - np.abs(truth - goal.trivial)).astype(np.int8) + 1
-    case = draw = np.empty(0, np.uint64)
-    if split.unit != "row":
-        case, draw = split.cases(chunk), split.draws(chunk.row_numbers, Purpose.ONE_PER_GROUP)
     return Tally(classes[tested], answer, value, np.ones(len(value), np.int64), case, draw)
 
 
@@ -111,10 +112,8 @@ def _packed(tally: Tally) -> Pool:
     """Each row as one whole number: its value rounded up, with its labels in the spare bits."""
     bits = (tally.value + 0.0).view(np.int64)
     bits += (bits > 0) * (2**_DROPPED_BITS - 1)
-    keys = (
-        bits >> _DROPPED_BITS << _DROPPED_BITS | tally.truth.astype(np.int64) << 16 | tally.answer
-    )
-    return np.unique(keys, return_counts=True)
+    labels = tally.truth.astype(np.int64) << 16 | tally.answer
+    return np.unique(bits >> _DROPPED_BITS << _DROPPED_BITS | labels, return_counts=True)
 
 
 def _pooled(first: Pool, second: Pool) -> Pool:

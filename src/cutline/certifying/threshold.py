@@ -1,11 +1,14 @@
 """A guaranteed cut-off for any model's scores."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from cutline.arguments import Rate, parse_rate, whole
+from cutline.blocks import Blocks
 from cutline.certifying.claims import Claimant
 from cutline.certifying.fresh import check_fresh
 from cutline.certifying.labels import find_target
@@ -16,15 +19,17 @@ from cutline.rule.guarantee import Guarantee
 from cutline.rule.model import Formula, Goal, Weighted
 from cutline.rule.target import Target
 from cutline.rule.words.screen import guarantee_text
+from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column, find_columns
 from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
-from cutline.tables.source import Source
-from cutline.tables.table import Table
+from cutline.tables.table import Piece, Reader, Table
 from cutline.terms.kinds import Factor, Product
 
 _TELLING_COLUMNS = 5
+_SPARE_BITS = np.uint64(24)
+"""What is left of a hash is a whole number that rows are compared by in full."""
 
 
 @dataclass(frozen=True)
@@ -61,24 +66,20 @@ def threshold(
     """
     goal = Goal(max_false_accept=parse_rate(max_false_accept, "--max-false-accept"))
     level, tries = parse_rate(confidence, "--confidence"), whole(tries, "--tries", 1)
-    form, asked = (
-        ReadOptions(**reading),
-        [str(name) for name in (score, target, group) if name is not None],
-    )
+    form = ReadOptions(**reading)
+    asked = [str(name) for name in (score, target, group) if name is not None]
     source = open_source(table, form, asked)
     score, target, *groups = names = find_columns(asked, source.names, source.name)
     if len(set(names)) < len(names):
         raise CutlineError("--score, --target and --group must name different columns.")
-    scores = _read(source, form, [score, target], groups)
+    others = [] if groups or keep_copies else [name for name in source.names if name not in names]
+    others = others[:_TELLING_COLUMNS]
+    known = [Column(name, "category", coded=True) for name in groups]
+    scores = read_table(source, form, known=known, infer=names[:2], verbatim=[target, *others])
+    scores = _with_hashed(scores, names, others)
     labels = _two_labels(scores, score, target).accepting(accept)
-    others = []
-    if not groups and not keep_copies and _has_ties(scores, score):
-        # A few other columns tell copied rows from cases that merely tie.
-        others = [name for name in source.names if name not in names][:_TELLING_COLUMNS]
-        scores = _read(source, form, [score, target], others) if others else scores
-
     split = Split(1.0, whole(seed, "--seed", 0), next(iter(groups), None))
-    columns = [scores.columns[name] for name in (score, *others)]
+    columns = [Column(name, "number") for name in (score, *others)]
     split = check_fresh(scores, columns, labels, split, None, keep_copies)
     as_is = Formula((0.0,), (Weighted(Product((Factor(score, 0.0),)), ((1.0,),)),), 0.0)
     tally = tally_rows(scores, as_is, labels, goal, split, pool=False)
@@ -86,15 +87,20 @@ def threshold(
     return Cutoff(cut, guarantee, score, labels)
 
 
-def _read(source: Source, form: ReadOptions, inferred: list[str], texts: list[str]) -> Table:
-    known = [Column(name, "category", coded=True) for name in texts]
-    table = read_table(source, form, known=known, infer=inferred, verbatim=inferred[1:])
-    return table.for_many_passes(inferred + texts)
+def _with_hashed(table: Table, names: list[str], others: list[str]) -> Table:
+    """A few other columns tell copied rows from cases that merely tie, whatever they hold."""
+    read = partial(_typed_and_hashed, reader=table.reader, names=names, others=others)
+    chunks = Blocks(table.pieces, read, table.runner)
+    return replace(table, typed=chunks.kept() if table.in_memory else chunks)
 
 
-def _has_ties(table: Table, score: str) -> bool:
-    scores = np.concatenate([chunk.numbers[score] for chunk in table.chunks([score])])
-    return len(np.unique(scores)) < 0.99 * len(scores)
+def _typed_and_hashed(piece: Piece, reader: Reader, names: list[str], others: list[str]) -> Chunk:
+    piece = reader.loaded(piece, names + others)
+    chunk = reader.typed(piece, names)
+    for name, cells in zip(others, reader.raw(piece, others), strict=True):
+        hashes = (cells.is_null() if cells.dtype == pl.Object else cells).hash().to_numpy()
+        chunk.numbers[name] = (hashes >> _SPARE_BITS).astype(np.float64)
+    return chunk
 
 
 def _two_labels(table: Table, score: str, target: str) -> Target:

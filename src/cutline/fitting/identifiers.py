@@ -11,7 +11,6 @@ import numpy as np
 from cutline.certifying.contents import ContentScan, has_copies
 from cutline.progress import notes
 from cutline.tables.chunk import Chunk
-from cutline.tables.hashing import cell_keys
 from cutline.tables.table import Table
 
 _ROWS_JUDGED, _FEWEST_ROWS = 10_000, 30
@@ -58,7 +57,7 @@ def _is_mostly_distinct(rows: Chunk, name: str) -> bool:
     present = ~rows.is_missing(name)
     if name in rows.numbers and (rows.numbers[name][present] % 1).any():
         return False
-    distinct = len(np.unique(cell_keys(rows, name)[present]))
+    distinct = len(np.unique(rows.cell_keys(name)[present]))
     return present.sum() >= 10 and distinct > 0.9 * present.sum()
 
 
@@ -77,7 +76,7 @@ def _sorts(rows: Chunk, counter: str, target: str) -> bool:
     """Whether the counter runs through the rows in the order of their targets."""
     rows = rows.only([counter, target]).take(np.flatnonzero(~rows.is_missing(target)))
     rows = rows.take(np.argsort(rows.numbers[counter]))
-    labels = cell_keys(rows, target)
+    labels = rows.cell_keys(target)
     if np.count_nonzero(np.diff(labels)) < len(np.unique(labels)) <= len(rows) // 10:
         return True
     if target not in rows.numbers:

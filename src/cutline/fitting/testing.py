@@ -16,7 +16,6 @@ from cutline.fitting.encoding import TrainingRows
 from cutline.fitting.options import FitOptions
 from cutline.rule.guarantee import Basis, Guarantee
 from cutline.tables.chunk import Chunk
-from cutline.tables.hashing import cell_keys
 from cutline.tables.options import ReadOptions
 from cutline.tables.table import Table
 from cutline.terms.learning import term_count
@@ -46,14 +45,14 @@ def find_test_rows(rows: TrainingRows, options: FitOptions, form: ReadOptions) -
 
 
 def _groups(chunk: Chunk, group: str) -> np.ndarray:
-    return np.unique(cell_keys(chunk, group)[~chunk.is_missing(group)])
+    return np.unique(chunk.cell_keys(group)[~chunk.is_missing(group)])
 
 
 def _refuse_shared_groups(training: Table, test: Table, group: str) -> None:
     trained = np.concatenate(list(training.chunks([group]).map(partial(_groups, group=group))))
     with test.locating():
         for chunk in test.chunks([group]):
-            shared = np.isin(cell_keys(chunk, group), trained)
+            shared = np.isin(chunk.cell_keys(group), trained)
             chunk.refuse(shared, group, "is also a group in training. Test on other groups only.")
 
 

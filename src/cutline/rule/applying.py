@@ -94,6 +94,7 @@ class _Scorer:
 
     def __call__(self, piece: Piece) -> tuple[Any, Fallbacks]:
         formula = self.rule.formula
+        piece = self.reader.loaded(piece, formula.columns + self.keep)
         chunk = self.reader.typed(piece, formula.columns)
         with np.errstate(over="ignore", invalid="ignore"):
             scores = formula.scores(chunk)
@@ -101,7 +102,7 @@ class _Scorer:
             row = int(finite.all(axis=0).argmin())
             raise CutlineError(f"{piece.locate(row)}: the values are too large to score.")
         reasons = find_reasons(self.rule, chunk, self.reasons) if self.reasons else None
-        kept = self.reader.raw(piece, self.keep) if self.keep else []
+        kept = self.reader.raw(piece, self.keep)
         return self.finish(Scored(scores, reasons, kept)), _fallbacks(formula, chunk)
 
 

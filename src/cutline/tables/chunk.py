@@ -2,11 +2,17 @@
 
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from cutline.tables.cells.text import category_key
+from cutline.tables.hashing import mix_in, splitmix, text_hashes
+
+_NOISY_BITS = np.uint64(12)
+"""Other tools may round a decimal differently in its last bits, and it is still the same row."""
 
 
 class BadRow(Exception):
@@ -20,6 +26,11 @@ class Text:
     codes: np.ndarray
     values: list[str]
 
+    @cached_property
+    def hashes(self) -> np.ndarray:
+        """Per row. Equal where the values' `category_key` is, and 0 where they are missing."""
+        return text_hashes(self.values).take(self.codes)
+
     def map(self, function: Callable[[str], Any], dtype: Any) -> np.ndarray:
         """Per row, a function of its value's `category_key`, computed once per value."""
         keys = map(category_key, self.values)
@@ -29,7 +40,7 @@ class Text:
         codes = self.codes.take(rows)
         used = np.bincount(codes, minlength=len(self.values)) > 0
         renumbered = (np.cumsum(used) - 1).astype(codes.dtype)
-        return Text(renumbered.take(codes), [self.values[at] for at in np.flatnonzero(used)])
+        return Text(renumbered.take(codes), list(compress(self.values, used.tolist())))
 
     @classmethod
     def joined(cls, texts: Sequence["Text"]) -> "Text":
@@ -70,7 +81,22 @@ class Chunk:
     def is_missing(self, name: str) -> np.ndarray:
         if name in self.numbers:
             return np.isnan(self.numbers[name])
-        return self.texts[name].map(lambda key: not key, bool)
+        return self.texts[name].hashes == 0
+
+    def cell_keys(self, name: str) -> np.ndarray:
+        """A whole number per row, equal where the cells are."""
+        if name in self.texts:
+            return self.texts[name].hashes
+        bits = (self.numbers[name] + 0.0).view(np.uint64)  # Adding 0 turns -0 into 0.
+        bits >>= _NOISY_BITS
+        return bits
+
+    def row_hashes(self, names: Sequence[str]) -> np.ndarray:
+        """Per row, a hash of the named cells."""
+        hashes = np.zeros(len(self), np.uint64)
+        for name in names:
+            mix_in(hashes, self.cell_keys(name))
+        return splitmix(hashes, 0)
 
     def refuse(self, bad: np.ndarray, name: str, fault: str) -> None:
         """Raise `BadRow` for the first row of this mask, quoting its cell in the named column."""

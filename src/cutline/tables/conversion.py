@@ -8,13 +8,15 @@ import polars as pl
 
 from cutline.errors import CutlineError
 from cutline.tables.cells.dates import SECONDS_PER_DAY, with_iso_dates_parsed
-from cutline.tables.cells.readings import readings
+from cutline.tables.cells.numbers import plain_numbers
+from cutline.tables.cells.readings import NUMBER_STYLES, readings
 from cutline.tables.cells.text import BLANKS, number_text
 from cutline.tables.chunk import Text
 from cutline.tables.columns import Column
 
 _PLAIN_TYPES = frozenset([pl.Float64, pl.Float32, pl.Int64, pl.Int32])
 _FIRST_ROWS = 512
+_MAYBE_NUMBER, _PLAIN_INTEGER = r"(?i)^[\W\d_einfaty]*$", r"^-?[1-9][0-9]*$"
 _REMEDY = "Mend or empty the cell, or fit with this column under --categorical or --ignore."
 
 
@@ -44,9 +46,12 @@ def as_text(cells: pl.Series) -> pl.Series:
 
 def to_text(cells: pl.Series, column: Column) -> Text:
     codes, distinct = _distinct(as_text(cells))
-    values = [value.strip(BLANKS) for value in distinct.to_list()]
-    if column.coded or cells.dtype.is_float():
-        values = [_one_spelling(value) for value in values]
+    distinct = distinct.str.strip_chars(BLANKS)
+    values = distinct.to_list()
+    if (column.coded or cells.dtype.is_float()) and not cells.dtype.is_integer():
+        respelt = distinct.str.contains(_MAYBE_NUMBER) & ~distinct.str.contains(_PLAIN_INTEGER)
+        for at in respelt.arg_true():
+            values[at] = _one_spelling(values[at])
     return Text(codes, values)
 
 
@@ -89,14 +94,18 @@ def _to_seconds(cells: pl.Series, column: Column) -> np.ndarray:
 
 
 def _parsed(cells: pl.Series, style: str, kind: str) -> np.ndarray:
-    if style == ".":
-        plain = cells.cast(pl.Float64, strict=False)
+    if style in NUMBER_STYLES:
+        plain = plain_numbers(cells, style)
         if plain.null_count() == cells.null_count():
             return plain.to_numpy()
-    codes, values = _distinct(cells)
+        numbers, rest = plain.to_numpy(writable=True), plain.is_null().arg_true().to_numpy()
+    else:
+        numbers, rest = np.empty(len(cells)), np.arange(len(cells))
+    codes, values = _distinct(cells.gather(rest))
     read = readings(values, (style,))
     stray = (read[style].is_null() & ~read["missing"]).to_numpy()
     if stray.any():
         fault = f"is not a {kind} like the rest of the column. {_REMEDY}"
-        raise BadCell(int(stray[codes].argmax()), fault)
-    return read[style].to_numpy().take(codes)
+        raise BadCell(int(rest[stray[codes].argmax()]), fault)
+    numbers[rest] = read[style].to_numpy().take(codes)
+    return numbers

@@ -3,12 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from cutline.tables.cells.dates import with_iso_dates_parsed
-from cutline.tables.cells.readings import STYLES, readings
+from cutline.tables.cells.numbers import plain_numbers
+from cutline.tables.cells.readings import NUMBER_STYLES, STYLES, readings
 
 _ENOUGH_DISTINCT = 25
+_FIRST_ROWS = 500
 _AMOUNT_AND_UNIT = r"^[<>~]?\s*-?[0-9][0-9.,]*\s*([^0-9]{1,15})$"
 _YEAR_AND_DAY = r"^([0-9]{2})[/.-][0-9]{1,2}[/.-]([0-2][0-9]|3[01])$"
 
@@ -47,7 +50,27 @@ def examine(cells: pl.Series) -> Evidence:
         return _uniform(filled, ("typed", "number", "plain", ".", ","))
     if cells.dtype != pl.String:
         return _uniform(filled, ("typed",))
-    return _examine_text(cells.drop_nulls())
+    cells = cells.drop_nulls()
+    if len(cells) < 4 * _FIRST_ROWS or not any(map(str.isdigit, cells[0][:2])):
+        return _examine_text(cells)
+    first = _examine_text(cells.head(_FIRST_ROWS))
+    return first + _examine_later_text(cells.slice(_FIRST_ROWS), first)
+
+
+def _examine_later_text(cells: pl.Series, first: Evidence) -> Evidence:
+    """Once the first rows have settled the decimal mark, plain numbers need only be counted."""
+    marks = tuple(mark for mark in NUMBER_STYLES if first.counts[mark] == first.counts["filled"])
+    if not marks or not first.numbers:
+        return _examine_text(cells)
+    numbers = cells.cast(pl.Int64, strict=False) if marks[1:] else plain_numbers(cells, marks[0])
+    sizes = np.abs(numbers.cast(pl.Float64).to_numpy())
+    is_plain = np.isfinite(sizes)
+    few = cells.head(0) if len(first.numbers) == _ENOUGH_DISTINCT else cells.filter(is_plain)
+    keys = ("number", *marks, "plain") if "." in marks else ("number", *marks)
+    distinct = frozenset(few.unique().sort().head(_ENOUGH_DISTINCT))
+    seen = _uniform(int(is_plain.sum()), keys, distinct)
+    seen.counts.update({"hundreds": int((sizes >= 100).sum()), "above one": int((sizes > 1).sum())})
+    return seen if is_plain.all() else seen + _examine_text(cells.filter(~is_plain))
 
 
 def _uniform(filled: int, keys: tuple[str, ...], numbers: frozenset[str] = frozenset()) -> Evidence:

@@ -1,15 +1,12 @@
-"""Hashes of rows that are the same on every machine and in every release."""
+"""Hashes that are the same on every machine and in every release."""
 
 from collections.abc import Sequence
-from hashlib import blake2b
 
 import numpy as np
 
-from cutline.tables.chunk import Chunk
+from cutline.tables.cells.text import MISSING
 
 _GOLDEN = 0x9E3779B97F4A7C15
-_NOISY_BITS = np.uint64(12)
-"""Other tools may round a decimal differently in its last bits, and it is still the same row."""
 
 
 def splitmix(keys: np.ndarray, seed: int) -> np.ndarray:
@@ -29,24 +26,27 @@ def below(hashes: np.ndarray, share: float | np.ndarray) -> np.ndarray:
     return (hashes >> np.uint64(11)).view(np.int64) < share * 2.0**53
 
 
-def _text_hash(key: str) -> int:
-    return int.from_bytes(blake2b(key.encode(), digest_size=8).digest(), "little")
+def text_hashes(texts: Sequence[str]) -> np.ndarray:
+    """Equal where texts without surrounding blanks have the same `category_key`; 0 for missing."""
+    hashes = _folded_hashes(texts)
+    hashes[np.isin(hashes, _MISSING)] = 0
+    return hashes
 
 
-def cell_keys(chunk: Chunk, name: str) -> np.ndarray:
-    """A whole number per row, equal where the cells are."""
-    if name in chunk.texts:
-        return chunk.texts[name].map(_text_hash, np.uint64)
-    bits = (chunk.numbers[name] + 0.0).view(np.uint64)  # Adding 0 turns -0 into 0.
-    bits >>= _NOISY_BITS
-    return bits
+def _folded_hashes(texts: Sequence[str]) -> np.ndarray:
+    """The sum of a random number for each byte in its place. No UTF-8 holds the byte 255."""
+    joined = "\udcff".join(["", *texts]).casefold().encode(errors="surrogateescape")
+    raw = np.frombuffer(joined, np.uint8)
+    starts = np.flatnonzero(raw == 255)
+    places = np.arange(len(raw)) - np.repeat(starts, np.diff(starts, append=len(raw)))
+    return np.add.reduceat(splitmix(places << 8 | raw, 0), starts)
 
 
-def content_hashes(chunk: Chunk, names: Sequence[str]) -> np.ndarray:
-    """Per row, a hash of the named cells."""
-    hashes, carry = np.zeros(len(chunk), np.uint64), np.empty(len(chunk), np.uint64)
-    for name in names:
-        hashes += cell_keys(chunk, name)
-        hashes *= np.uint64(_GOLDEN)
-        hashes ^= np.right_shift(hashes, np.uint64(29), out=carry)
-    return splitmix(hashes, 0)
+_MISSING = _folded_hashes(MISSING)
+
+
+def mix_in(hashes: np.ndarray, keys: np.ndarray) -> None:
+    """Make each hash depend on one more whole number."""
+    hashes += keys
+    hashes *= np.uint64(_GOLDEN)
+    hashes ^= hashes >> np.uint64(29)

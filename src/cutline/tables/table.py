@@ -45,10 +45,14 @@ class Reader:
     """The source's own name for each column."""
     plain_numbers: frozenset[str]
 
+    def loaded(self, piece: Piece, names: Sequence[str]) -> Piece:
+        """The piece with these columns at hand, so that it is read only once."""
+        own = list(dict.fromkeys(self.spelling[name] for name in names))
+        return replace(piece, frame=piece.read(own, self.plain_numbers))
+
     def raw(self, piece: Piece, names: Sequence[str]) -> list[pl.Series]:
-        own = [self.spelling[name] for name in names]
-        frame = piece.read(list(dict.fromkeys(own)), self.plain_numbers)
-        return [frame.get_column(name) for name in own]
+        frame = self.loaded(piece, names).read(names, self.plain_numbers)
+        return [frame.get_column(self.spelling[name]) for name in names]
 
     def typed(self, piece: Piece, names: Sequence[str]) -> Chunk:
         gapless = set[str]()

@@ -13,15 +13,19 @@ _CLOCK = (
     r"(?:[.,][0-9]+)?\s*(?P<half>[ap]m)?\s*"
     r"(?:z|utc|(?P<sign>[+-])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?$"
 )
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([ T])\d\d:\d\d:\d\d)?")
 
 
 def with_iso_dates_parsed(cells: pl.Series) -> pl.Series:
-    """The cells as dates if all are text like 2024-01-31, which needs none of the work below."""
-    if cells.dtype == pl.String and len(cells) and re.fullmatch(r"\d{4}-\d\d-\d\d", cells[0] or ""):
+    """The cells as dates if all are text like 2024-01-31 or 2024-01-31 12:00:00, which is fast."""
+    if cells.dtype != pl.String or not len(cells) or not (first := _ISO.fullmatch(cells[0] or "")):
+        return cells
+    if first[1]:
+        dates = cells.str.to_datetime(f"%Y-%m-%d{first[1]}%H:%M:%S", strict=False, cache=False)
+    else:
         dates = cells.str.to_date("%Y-%m-%d", strict=False, cache=False)
-        if dates.null_count() == cells.null_count() and (cells.str.len_bytes() == 10).all():
-            return dates
-    return cells
+    alike = (cells.str.len_bytes() == len(first[0])).all()
+    return dates if alike and dates.null_count() == cells.null_count() else cells
 
 
 def parse_dates(cells: pl.Expr, order: str) -> pl.Expr:

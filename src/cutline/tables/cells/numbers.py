@@ -32,3 +32,10 @@ def parse_numbers(cells: pl.Expr, decimal: Mark) -> pl.Expr:
         .str.replace("%", "e-2", literal=True)
     )
     return pl.when(bare.str.contains(_grammar(decimal))).then(plain.cast(pl.Float64, strict=False))
+
+
+def plain_numbers(cells: pl.Series, decimal: str) -> pl.Series:
+    """Much faster, for cells with no mark but the decimal one. Null for all others."""
+    if decimal == ",":
+        cells = cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
+    return cells.cast(pl.Float64, strict=False)

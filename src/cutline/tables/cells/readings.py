@@ -3,7 +3,7 @@
 import polars as pl
 
 from cutline.tables.cells.dates import MONTH, WEEKDAY, parse_dates
-from cutline.tables.cells.numbers import CURRENCY, parse_numbers
+from cutline.tables.cells.numbers import CURRENCY, parse_numbers, plain_numbers
 from cutline.tables.cells.text import BLANKS, MISSING_AMONG_NUMBERS
 
 NUMBER_STYLES = (".", ",")
@@ -24,11 +24,10 @@ def readings(texts: pl.Series, styles: tuple[str, ...] = STYLES) -> pl.DataFrame
     nothing = pl.repeat(None, len(cells), dtype=pl.Float64, eager=True)
     if not plausible.any():
         return pl.DataFrame([*columns, *map(nothing.alias, styles)])
+    like_dates = plausible & cells.str.contains(_DATE)
     for style in styles:
         values = nothing.alias(style)
-        worth_parsing = (
-            plausible & cells.str.contains(_DATE) if style not in NUMBER_STYLES else plausible
-        )
+        worth_parsing = plausible if style in NUMBER_STYLES else like_dates
         if worth_parsing.any():
             values.scatter(worth_parsing.arg_true(), _parse(cells.filter(worth_parsing), style))
         columns.append(values)
@@ -36,9 +35,9 @@ def readings(texts: pl.Series, styles: tuple[str, ...] = STYLES) -> pl.DataFrame
 
 
 def _parse(cells: pl.Series, style: str) -> pl.Series:
-    if style == "." and not (plain := cells.cast(pl.Float64, strict=False)).has_nulls():
-        return plain
     if style in NUMBER_STYLES:
+        if not (plain := plain_numbers(cells, style)).has_nulls():
+            return plain
         values = parse_numbers(pl.col("cell"), "." if style == "." else ",")
     else:
         values = parse_dates(pl.col("cell"), style)
