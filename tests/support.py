@@ -63,3 +63,15 @@ def python(*arguments, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def pseudo_inverse(X, y, alpha=0.0, weights=None, intercept=True):
+    weights = np.ones(len(X)) if weights is None else weights
+    x_mean, y_mean = (np.average(a, axis=0, weights=weights) * intercept for a in (X, y))
+    A = np.vstack([(X - x_mean) * np.sqrt(weights)[:, None], np.sqrt(alpha) * np.eye(X.shape[1])])
+    w = np.linalg.pinv(A, rtol=1e-11) @ np.r_[(y - y_mean) * np.sqrt(weights), np.zeros(X.shape[1])]
+    return np.r_[w, y_mean - x_mean @ w]
+
+
+def coefficients(model):
+    return np.r_[np.ravel(model.coef_), model.intercept_]

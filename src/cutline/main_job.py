@@ -36,7 +36,8 @@ def fit(
     fitted = fit_rule(table, target, settings, form)
     contents = [] if output is None else [(output, to_json(fitted.rule))]
     if report is not None:
-        from cutline.report.page import command_line, page
+        from cutline.report.command import command_line
+        from cutline.report.page import page
 
         contents.append(
             (report, page(fitted, command_line(table, target, settings, form)).encode())

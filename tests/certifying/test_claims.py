@@ -216,10 +216,8 @@ def test_pooling_many_rows_keeps_the_counts_true(monkeypatch, options):
     table, target = (labelled(70_000), "y") if options else (amounts(70_000), "amount")
     exact = cutline.fit(table, target, learner="least-squares", **options)
     monkeypatch.setattr(tally, "MOST_EXACT_ROWS", 0)
-    pooled, tested = (
-        cutline.fit(table, target, learner="least-squares", **options),
-        table.filter(held_out(70_000)),
-    )
+    pooled = cutline.fit(table, target, learner="least-squares", **options)
+    tested = table.filter(held_out(70_000))
     assert exact.guarantee.bound <= pooled.guarantee.bound <= exact.guarantee.bound * 1.001
     assert exact.threshold <= pooled.threshold == pytest.approx(exact.threshold, rel=1e-3)
     if options:

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.preprocessing import PolynomialFeatures
 
 from cutline import CutlineError, LeastSquares, LeastSquaresClassifier
+from tests.support import coefficients, pseudo_inverse
 
 NIST = [
     "Norris",
@@ -19,18 +20,6 @@ NIST = [
     "Longley",
     *(f"Wampler{k}" for k in "12345"),
 ]
-
-
-def textbook(X, y, alpha=0.0, weights=None, intercept=True):
-    weights = np.ones(len(X)) if weights is None else weights
-    x_mean, y_mean = (np.average(a, axis=0, weights=weights) * intercept for a in (X, y))
-    A = np.vstack([(X - x_mean) * np.sqrt(weights)[:, None], np.sqrt(alpha) * np.eye(X.shape[1])])
-    w = np.linalg.pinv(A, rtol=1e-11) @ np.r_[(y - y_mean) * np.sqrt(weights), np.zeros(X.shape[1])]
-    return np.r_[w, y_mean - x_mean @ w]
-
-
-def weights_of(model):
-    return np.r_[np.ravel(model.coef_), model.intercept_]
 
 
 def in_exact_arithmetic(X, y):
@@ -54,7 +43,9 @@ def test_it_is_the_pseudo_inverse_solution(shape, alpha, weighted, intercept, se
     X[:, -1] = [X[:, -1], 2 * X[:, 0], 3][seed % 3]
     weights = rng.integers(1, 4, shape[0]).astype(float) if weighted else None
     model = LeastSquares(alpha, fit_intercept=intercept).fit(X, y, weights)
-    assert weights_of(model) == pytest.approx(textbook(X, y, alpha, weights, intercept), abs=1e-8)
+    assert coefficients(model) == pytest.approx(
+        pseudo_inverse(X, y, alpha, weights, intercept), abs=1e-8
+    )
 
 
 @pytest.mark.parametrize("name", NIST)
@@ -95,7 +86,7 @@ def test_a_small_column_beside_a_large_one_is_kept():
 
 def test_a_parabola_in_years_is_exact():
     x = np.arange(2000, 2011)[:, None]
-    assert weights_of(LeastSquares(degree=2).fit(x, (x[:, 0] - 2005) ** 2)) == pytest.approx(
+    assert coefficients(LeastSquares(degree=2).fit(x, (x[:, 0] - 2005) ** 2)) == pytest.approx(
         [-4010, 1, 2005**2]
     )
 
@@ -115,8 +106,8 @@ def test_powers_of_integers_do_not_overflow():
 def test_terms_are_in_scikit_learns_order(degree):
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(200, 3)), rng.normal(size=200)
-    expected = textbook(PolynomialFeatures(degree, include_bias=False).fit_transform(X), y)
-    assert weights_of(LeastSquares(degree=degree).fit(X, y)) == pytest.approx(expected, abs=1e-10)
+    expected = pseudo_inverse(PolynomialFeatures(degree, include_bias=False).fit_transform(X), y)
+    assert coefficients(LeastSquares(degree=degree).fit(X, y)) == pytest.approx(expected, abs=1e-10)
 
 
 @pytest.mark.parametrize("copies", [1, 2000])
@@ -126,7 +117,7 @@ def test_timestamps_extreme_scales_and_near_dependence(copies):
     X = np.c_[1.7e9 + 60 * Z[:, 0], 1e-6 * Z[:, 1], 1e6 * Z[:, 2], Z[:, 2] + 1e-3 * Z[:, 3]]
     y = Z.sum(axis=1) + 0.01 * rng.normal(size=100)
     model = LeastSquares().fit(np.tile(X, (copies, 1)), np.tile(y, copies))
-    assert weights_of(model) == pytest.approx(in_exact_arithmetic(X, y), rel=1e-11)
+    assert coefficients(model) == pytest.approx(in_exact_arithmetic(X, y), rel=1e-11)
 
 
 def test_a_duplicate_of_a_large_column_does_not_disturb_a_tiny_one():
@@ -148,7 +139,7 @@ def test_several_targets_and_classes():
     rng = np.random.default_rng(0)
     X, labels = rng.normal(size=(90, 4)), rng.integers(3, size=90)
     signs = 2.0 * np.eye(3)[labels] - 1
-    expected = np.array([textbook(X, column)[:-1] for column in signs.T])
+    expected = np.array([pseudo_inverse(X, column)[:-1] for column in signs.T])
     assert LeastSquares().fit(X, signs).coef_ == pytest.approx(expected)
     assert LeastSquaresClassifier().fit(X, labels).coef_ == pytest.approx(expected)
 
@@ -156,7 +147,9 @@ def test_several_targets_and_classes():
 def test_wide_sparse_input():
     rng = np.random.default_rng(0)
     X, y = sparse.random_array((60, 1100), density=0.02, rng=rng), rng.normal(size=60)
-    assert weights_of(LeastSquares().fit(X, y)) == pytest.approx(textbook(X.toarray(), y), abs=1e-7)
+    assert coefficients(LeastSquares().fit(X, y)) == pytest.approx(
+        pseudo_inverse(X.toarray(), y), abs=1e-7
+    )
 
 
 @given(cuts=st.sets(st.integers(1, 59), max_size=8), fit_first=st.booleans())
@@ -168,7 +161,7 @@ def test_partial_fit_in_any_pieces_equals_fit(cuts, fit_first):
         (model.fit if fit_first and not at else model.partial_fit)(
             X[piece], y[piece], weights[piece]
         )
-    assert weights_of(model) == pytest.approx(textbook(X, y, weights=weights), rel=1e-9)
+    assert coefficients(model) == pytest.approx(pseudo_inverse(X, y, weights=weights), rel=1e-9)
 
 
 def test_too_many_terms_are_refused():

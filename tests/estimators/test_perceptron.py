@@ -114,11 +114,9 @@ def test_the_cost_classifiers_incumbent_is_textbook_logistic_regression(seed, co
         assert model.compared_[model.chosen_] <= model.compared_["cost-weighted logistic, ridge 1"]
         return
     costs = np.where(y < 0, cost, 1) / np.mean(np.where(y < 0, cost, 1))
-    Z, w, ridge = (
-        np.c_[(X - X.mean(0)) / X.std(0), np.ones(200)],
-        np.zeros(4),
-        np.diag([1, 1, 1, 0]),
-    )
+    Z = np.c_[(X - X.mean(0)) / X.std(0), np.ones(200)]
+    w = np.zeros(4)
+    ridge = np.diag([1, 1, 1, 0])
     for _ in range(20):
         wrong = 1 / (1 + np.exp(y * (Z @ w)))
         hessian = Z.T * (costs * wrong * (1 - wrong)) @ Z + ridge
@@ -149,3 +147,12 @@ def test_squares_separate_a_circle():
     assert (
         cutline.fit(table, "y", learner="perceptron", features="squares").guarantee.estimate < 0.02
     )
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_pocket_on_many_rows_keeps_the_best_entry_of_its_trace(classes):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(120_000, 4))
+    y = (X[:, :classes] + 0.3 * rng.normal(size=(len(X), classes))).argmax(axis=1)
+    model = Pocket(200, start="zero", trace=True).fit(X, y)
+    assert model.train_cost_ == round(model.trace_.e_in.min() * len(X))

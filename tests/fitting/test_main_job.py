@@ -88,10 +88,8 @@ def test_a_large_table_is_fitted_on_all_its_rows(monkeypatch):
 
 def test_regression_is_least_squares_in_the_users_units():
     table = amounts().drop_nulls()
-    rule, train = (
-        cutline.fit(table, "amount", features="linear"),
-        table.filter(~held_out(table.height)),
-    )
+    rule = cutline.fit(table, "amount", features="linear")
+    train = table.filter(~held_out(table.height))
     X = train.drop("amount").to_dummies("colour").to_numpy()
     expected = X @ np.linalg.lstsq(X, train["amount"])[0]
     assert rule.predict(train) == pytest.approx(expected, abs=1e-9)

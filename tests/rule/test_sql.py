@@ -89,11 +89,9 @@ def test_letter_case_in_any_script_and_text_that_stays_text(database):
 
 def test_dates_codes_flags_and_three_classes(database):
     rng = np.random.default_rng(0)
-    days, codes, flags = (
-        rng.integers(-400, 400, 600),
-        rng.integers(4, size=600),
-        rng.random(600) < 0.5,
-    )
+    days = rng.integers(-400, 400, 600)
+    codes = rng.integers(4, size=600)
+    flags = rng.random(600) < 0.5
     rows = pl.DataFrame(
         {
             "day": [date(1970, 1, 1) + timedelta(int(day)) for day in days],

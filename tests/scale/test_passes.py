@@ -89,11 +89,9 @@ def test_lazy_and_dask_frames(tmp_path):
 
 def test_dask_arrays():
     X = np.random.default_rng(0).normal(size=(500, 3))
-    y, weights, chunked = (
-        np.digitize(X[:, 0] + X[:, 1] ** 2, [0, 1]),
-        np.arange(500) % 3,
-        da.from_array(X, (120, 2)),
-    )
+    y = np.digitize(X[:, 0] + X[:, 1] ** 2, [0, 1])
+    weights = np.arange(500) % 3
+    chunked = da.from_array(X, (120, 2))
     for model in (LeastSquares(degree=2), LeastSquaresClassifier(class_weight="balanced")):
         coef, predicted = model.fit(X, y, weights).coef_, model.predict(X)
         assert model.fit(chunked, da.from_array(y, 77), weights).coef_ == pytest.approx(

@@ -14,8 +14,10 @@ from hypothesis import strategies as st
 
 import cutline
 from cutline import CutlineError, limits
+from cutline.tables.cells.text import category_key
 from cutline.tables.chunk import Chunk
 from cutline.tables.formats import delimited
+from cutline.tables.hashing import text_hashes
 from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
@@ -318,3 +320,34 @@ def test_odd_pandas_columns():
     assert (kinds["a"], kinds["month"], kinds["notes"]) == ("category", "date", "ignored")
     with pytest.raises(CutlineError, match="'notes' holds"):
         cutline.fit(frame, "y")
+
+
+@pytest.mark.parametrize(
+    ("first", "late", "expected"),
+    [
+        ("1,5", "1.234,5", 1234.5),
+        ("1,5", "1.234", 1234),
+        ("1,5", " \u20ac 7,25", 7.25),
+        ("1,5", "?", None),
+        ("15", "2,25", 2.25),
+        ("15", "2.25", 2.25),
+        ("1.5", "1,234.5", 1234.5),
+    ],
+)
+def test_a_late_cell_is_read_as_an_early_one_is(saved, first, late, expected):
+    cells = [f"{at}{first}" for at in range(3000)]
+    column = read(saved("x;y\n" + "".join(f"{cell};a\n" for cell in [*cells, late])))["x"]
+    assert column == [*(float(cell.replace(",", ".")) for cell in cells), expected]
+
+
+@pytest.mark.parametrize(("first", "late"), [("1,5", "2.5"), ("15", "1.234"), ("1,5", "soon")])
+def test_a_late_cell_that_does_not_fit_is_named(saved, first, late):
+    with pytest.raises(CutlineError, match="line 3002"):
+        read(saved("x;y\n" + "".join(f"{at}{first};a\n" for at in range(3000)) + f"{late};a\n"))
+
+
+@given(st.lists(st.text("aA\u00df\u017fsSnN/?\0\u00ff", max_size=3)))
+def test_texts_hash_alike_just_when_they_are_one_category(texts):
+    pairs = set(zip(map(category_key, texts), text_hashes(texts).tolist(), strict=True))
+    assert len(pairs) == len(dict(pairs)) == len({hashed for _, hashed in pairs})
+    assert all((hashed == 0) == (key == "") for key, hashed in pairs)

@@ -12,8 +12,8 @@ from cutline.bounds.gaffke import gaffke
 from cutline.bounds.planning import affordable_errors, rows_for_mean, rows_to_afford
 from cutline.certifying.tally import Tally
 from cutline.errors import CutlineError
+from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Basis, Bounded, Guarantee, Unit, Verdict
-from cutline.rule.model import Goal
 from cutline.rule.target import Target
 from cutline.rule.words.figures import percent
 
@@ -109,15 +109,12 @@ class Claimant:
         table = self.differences()
         differences, counts = tally.per_case(table[tally.truth, tally.answer])
         shares = counts / counts.sum()
-        estimate, bound = (
-            float(shares @ differences),
-            gaffke(differences, counts, table.max(), self.delta),
-        )
+        estimate = float(shares @ differences)
+        bound = gaffke(differences, counts, table.max(), self.delta)
         needed = None
         if bound >= 0 and estimate >= 0 and counts.sum() < _SMALL_TEST:
-            differences, counts = tally.per_case(
-                table.min(axis=1)[tally.truth]
-            )  # A perfect rule's.
+            perfect = table.min(axis=1)[tally.truth]
+            differences, counts = tally.per_case(perfect)
             shares = (counts + 1 / len(counts)) / (counts.sum() + 1)
         if bound >= 0:
             needed = rows_for_mean(differences, shares, table.max(), 0.0, self.delta)

@@ -11,7 +11,8 @@ import numpy as np
 from cutline.arguments import Rate, parse_rate, whole
 from cutline.bounds.gaffke import gaffke
 from cutline.certifying.claims import Claimant
-from cutline.certifying.contents import Contents, ContentScan, has_copies, refuse_training_rows
+from cutline.certifying.contents import Contents, ContentScan, refuse_training_rows
+from cutline.certifying.copies import has_copies
 from cutline.certifying.labels import check_labelled, note_unlabelled
 from cutline.certifying.split import Split
 from cutline.certifying.tally import Tally, tally_rows
@@ -51,10 +52,8 @@ def certify(
     training, tries = rule.training, whole(tries, "--tries", 1)
     split = Split(1.0, training.seed, group or training.group)
     fresh = read_fresh(table, ReadOptions(**reading), rule.columns, rule.target, split.group)
-    trained, keep_copies = (
-        (training.fingerprint, training.rows.train),
-        keep_copies or training.keep_copies,
-    )
+    trained = (training.fingerprint, training.rows.train)
+    keep_copies = keep_copies or training.keep_copies
     split = check_fresh(fresh, rule.columns, rule.target, split, trained, keep_copies)
     tally = tally_rows(fresh, rule.formula, rule.target, rule.goal, split)
     claimant = Claimant(rule.target, rule.goal, level, tries, split.unit, "fresh")

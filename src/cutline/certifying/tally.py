@@ -8,7 +8,8 @@ import numpy as np
 
 from cutline.certifying.split import Purpose, Split
 from cutline.errors import CutlineError
-from cutline.rule.model import Formula, Goal
+from cutline.rule.formula import Formula
+from cutline.rule.goal import Goal
 from cutline.rule.target import Target
 from cutline.tables.chunk import Chunk
 from cutline.tables.table import Table

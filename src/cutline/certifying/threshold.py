@@ -15,8 +15,9 @@ from cutline.certifying.labels import find_target
 from cutline.certifying.split import Split
 from cutline.certifying.tally import tally_rows
 from cutline.errors import CutlineError
+from cutline.rule.formula import Formula, Weighted
+from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee
-from cutline.rule.model import Formula, Goal, Weighted
 from cutline.rule.target import Target
 from cutline.rule.words.screen import guarantee_text
 from cutline.tables.chunk import Chunk

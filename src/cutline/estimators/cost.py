@@ -7,8 +7,9 @@ import numpy as np
 
 from cutline import limits
 from cutline.blocks.blas import serial_blas
-from cutline.estimators import inputs
 from cutline.estimators.linear import LinearClassifier, with_costs
+from cutline.estimators.parameters import generator
+from cutline.estimators.targets import class_indices
 from cutline.solvers.cost.choose import MOST_NARROW_COLUMNS, choose_classifier
 from cutline.solvers.matrices import entries_per_row
 from cutline.solvers.rows import Costs, Rows
@@ -54,7 +55,7 @@ class CostClassifier(LinearClassifier):
             rows, costs = with_costs(rows, costs), np.ones(2)
         if rows.weights is not None:
             rows = replace(rows, weights=rows.weights / rows.weights[rows.weights > 0].mean())
-        rng = inputs.generator(self.random_state)
+        rng = generator(self.random_state)
         sample, rates = _sample(rows, rng)
         folds = rng.permutation(len(sample)) % FOLDS
         if len(self.classes_) > 2:
@@ -70,7 +71,7 @@ class CostClassifier(LinearClassifier):
 
 def _sample(rows: Rows, rng: np.random.Generator) -> tuple[Rows, np.ndarray]:
     """The rows to choose on, and the share of each class among them."""
-    classes, counted = inputs.class_indices(rows.y), rows.mass > 0
+    classes, counted = class_indices(rows.y), rows.mass > 0
     budget = sample_budget(entries_per_row(rows.X) if rows.is_sparse else rows.dense)
     rates = sampling_rates(np.bincount(classes, counted), budget)
     drawn = np.flatnonzero(counted & (rng.random(len(rows)) < rates[classes]))

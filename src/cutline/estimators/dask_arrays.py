@@ -12,6 +12,8 @@ from cutline.blocks import Blocks
 from cutline.blocks.cluster import computed, default_runner
 from cutline.errors import CutlineError
 from cutline.estimators import inputs
+from cutline.estimators.parameters import class_costs, row_weights
+from cutline.estimators.targets import class_indices, classes_and_codes, codes_of
 from cutline.solvers.matrices import polynomial
 from cutline.solvers.rows import Rows, as_signs
 
@@ -53,7 +55,7 @@ def chunk_blocks(estimator: Any, X: Any, y: Any, weights: Any) -> Blocks[Rows]:
 def _read(part: tuple[Any, ...], degree: int) -> Rows:
     X, y, weights = computed(*part)
     if weights is not None and np.any(weights):
-        weights = inputs.row_weights(weights, len(X))
+        weights = row_weights(weights, len(X))
     return Rows(polynomial(np.asarray(X, dtype=np.float64), degree)[:], np.asarray(y), weights)
 
 
@@ -62,8 +64,8 @@ def class_blocks(estimator: Any, X: Any, y: Any, weights: Any) -> Blocks[Rows]:
     blocks = chunk_blocks(estimator, X, y, weights)
     totals = blocks.total(_weight_by_label, add=_merged)
     labels = np.array(list(totals))
-    estimator.classes_, codes = inputs.classes_and_codes(labels, len(labels), estimator)
-    costs = inputs.class_costs(
+    estimator.classes_, codes = classes_and_codes(labels, len(labels), estimator)
+    costs = class_costs(
         estimator.class_weight, estimator.classes_, codes, np.array(list(totals.values()))
     )
     return blocks.map(partial(_as_targets, classes=estimator.classes_, costs=costs))
@@ -79,8 +81,8 @@ def _merged(first: dict[Any, float], second: dict[Any, float]) -> dict[Any, floa
 
 
 def _as_targets(rows: Rows, classes: np.ndarray, costs: np.ndarray) -> Rows:
-    codes = inputs.codes_of(rows.y, classes)
-    costed = Rows(rows.X, codes, rows.mass * costs[inputs.class_indices(codes)])
+    codes = codes_of(rows.y, classes)
+    costed = Rows(rows.X, codes, rows.mass * costs[class_indices(codes)])
     return as_signs(costed, len(classes)) if len(classes) > 2 else costed
 
 

@@ -13,6 +13,8 @@ from cutline.errors import CutlineError
 from cutline.estimators import inputs
 from cutline.estimators.dask_arrays import chunk_blocks, class_blocks
 from cutline.estimators.linear import Linear, LinearClassifier
+from cutline.estimators.parameters import check_number, row_weights
+from cutline.estimators.targets import amounts
 from cutline.solvers.least_squares.by_passes import LeastSquaresFit, continued, least_squares
 from cutline.solvers.least_squares.by_shape import least_squares_of
 from cutline.solvers.matrices import polynomial
@@ -50,7 +52,7 @@ class LeastSquares(RegressorMixin, Linear):
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        alpha = inputs.check_number("alpha", self.alpha)
+        alpha = check_number("alpha", self.alpha)
         if is_dask(X):
             blocks = chunk_blocks(self, X, y, sample_weight)
             return self._store(least_squares(blocks, alpha, self.fit_intercept), np.ndim(y))
@@ -59,7 +61,7 @@ class LeastSquares(RegressorMixin, Linear):
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Add rows to those seen so far. The result is that of one `fit` on them all."""
-        is_first, alpha = not self.__sklearn_is_fitted__(), inputs.check_number("alpha", self.alpha)
+        is_first, alpha = not self.__sklearn_is_fitted__(), check_number("alpha", self.alpha)
         rows = self._rows(X, y, sample_weight, reset=is_first)
         limits.TERMS.check(rows.dense, "X")
         if not is_first and self._gram is None:
@@ -75,7 +77,7 @@ class LeastSquares(RegressorMixin, Linear):
     def _rows(self, X: Any, y: Any, sample_weight: Any, reset: bool) -> Rows:
         X = polynomial(inputs.matrix(self, X, reset), whole(self.degree, "degree", 1))
         rows = X.shape[0]
-        return Rows(X, inputs.amounts(y, rows, self), inputs.row_weights(sample_weight, rows))
+        return Rows(X, amounts(y, rows, self), row_weights(sample_weight, rows))
 
     def _store(self, fit: LeastSquaresFit, dimensions: int) -> Self:
         w = fit.w[0] if dimensions == 1 else fit.w
@@ -105,7 +107,7 @@ class LeastSquaresClassifier(LinearClassifier):
         self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        alpha = inputs.check_number("alpha", self.alpha)
+        alpha = check_number("alpha", self.alpha)
         if is_dask(X):
             fit = least_squares(class_blocks(self, X, y, sample_weight), alpha, self.fit_intercept)
         else:

@@ -12,6 +12,8 @@ from cutline.blocks.cluster import is_dask
 from cutline.errors import CutlineError
 from cutline.estimators import inputs
 from cutline.estimators.dask_arrays import lazily
+from cutline.estimators.parameters import class_costs, row_weights
+from cutline.estimators.targets import class_indices, classes_and_codes
 from cutline.solvers.matrices import polynomial
 from cutline.solvers.rows import Rows
 from cutline.solvers.scoring import chosen_class, score_blocks
@@ -62,11 +64,10 @@ class LinearClassifier(ClassifierMixin, Linear):
     def _labelled_rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Rows, np.ndarray]:
         """The training rows, and the cost of a mistake on each class."""
         X = inputs.matrix(self, X, reset=True)
-        self.classes_, codes = inputs.classes_and_codes(y, X.shape[0], self)
-        weights = inputs.row_weights(sample_weight, len(codes))
-        return Rows(X, codes, weights), inputs.class_costs(
-            self.class_weight, self.classes_, codes, weights
-        )
+        self.classes_, codes = classes_and_codes(y, X.shape[0], self)
+        weights = row_weights(sample_weight, len(codes))
+        costs = class_costs(self.class_weight, self.classes_, codes, weights)
+        return Rows(X, codes, weights), costs
 
     def _costed_rows(self, X: Any, y: Any, sample_weight: Any) -> Rows:
         """The training rows, each weighted by the cost of getting it wrong."""
@@ -79,5 +80,5 @@ class LinearClassifier(ClassifierMixin, Linear):
 def with_costs(rows: Rows, costs: np.ndarray) -> Rows:
     if (costs == 1).all():
         return rows
-    weights = rows.mass * costs[inputs.class_indices(rows.y)]
-    return Rows(rows.X, rows.y, inputs.row_weights(weights, len(rows)))
+    weights = rows.mass * costs[class_indices(rows.y)]
+    return Rows(rows.X, rows.y, row_weights(weights, len(rows)))

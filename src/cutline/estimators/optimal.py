@@ -4,8 +4,8 @@ from typing import Any, Self
 
 from cutline import limits
 from cutline.errors import CutlineError
-from cutline.estimators import inputs
 from cutline.estimators.linear import LinearClassifier
+from cutline.estimators.parameters import check_number, generator
 from cutline.solvers.optimal.solve import Budget, fewest_mistakes
 
 
@@ -54,10 +54,8 @@ class OptimalClassifier(LinearClassifier):
         return tags
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        seconds = (
-            None if self.time_limit is None else inputs.check_number("time_limit", self.time_limit)
-        )
-        budget = Budget(inputs.check_number("effort", self.effort), seconds)
+        seconds = None if self.time_limit is None else check_number("time_limit", self.time_limit)
+        budget = Budget(check_number("effort", self.effort), seconds)
         rows = self._costed_rows(X, y, sample_weight)
         if len(self.classes_) > 2:
             raise CutlineError(
@@ -65,9 +63,7 @@ class OptimalClassifier(LinearClassifier):
                 "the fewest mistakes are found for two classes. Try Pocket or CostClassifier."
             )
         limits.CELLS_AT_ONCE.check(len(rows) * rows.dense, "X")
-        optimum = fewest_mistakes(
-            rows, budget, inputs.generator(self.random_state), self.fit_intercept
-        )
+        optimum = fewest_mistakes(rows, budget, generator(self.random_state), self.fit_intercept)
         self._store(optimum.w[None])
         self.train_cost_, self.lower_bound_ = optimum.cost, optimum.lower_bound
         self.optimal_ = optimum.is_proven

@@ -6,13 +6,13 @@ import numpy as np
 
 from cutline.arguments import whole
 from cutline.errors import CutlineError
-from cutline.estimators import inputs
 from cutline.estimators.linear import LinearClassifier
+from cutline.estimators.parameters import generator
 from cutline.estimators.trace import traced
 from cutline.solvers.least_squares.by_shape import least_squares_of
+from cutline.solvers.mistakes import mistake_cost
 from cutline.solvers.perceptron import perceptron
 from cutline.solvers.pocket import pocket
-from cutline.solvers.scoring import mistake_cost
 
 
 class Perceptron(LinearClassifier):
@@ -53,11 +53,9 @@ class Perceptron(LinearClassifier):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        rows, epochs = (
-            self._costed_rows(X, y, sample_weight),
-            whole(self.max_epochs, "max_epochs", 1),
-        )
-        rng = inputs.generator(self.random_state) if self.shuffle else None
+        rows = self._costed_rows(X, y, sample_weight)
+        epochs = whole(self.max_epochs, "max_epochs", 1)
+        rng = generator(self.random_state) if self.shuffle else None
         run = perceptron(rows, len(self.classes_), epochs, rng, self.fit_intercept, self.trace)
         self._store(run.W)
         self.converged_, self.n_updates_, self.n_iter_ = run.converged, run.updates, run.epochs
@@ -110,10 +108,8 @@ class Pocket(LinearClassifier):
             start = np.zeros((classes if classes > 2 else 1, rows.size))
         else:
             raise CutlineError(f"start must be 'least-squares' or 'zero', not {self.start!r}.")
-        updates, rng = (
-            whole(self.max_updates, "max_updates", 0),
-            inputs.generator(self.random_state),
-        )
+        updates = whole(self.max_updates, "max_updates", 0)
+        rng = generator(self.random_state)
         run = pocket(rows, start, updates, rng, self.fit_intercept, self.trace)
         self.train_cost_, self.n_updates_ = mistake_cost(rows, run.W), run.updates
         self._store(run.W)

@@ -8,8 +8,11 @@ from sklearn.utils import column_or_1d
 
 from cutline.errors import CutlineError
 from cutline.estimators import inputs
+from cutline.estimators.parameters import row_weights
+from cutline.estimators.targets import codes_of
+from cutline.solvers.mistakes import mistake_costs
 from cutline.solvers.rows import Rows
-from cutline.solvers.scoring import check_finite, mistake_costs
+from cutline.solvers.scoring import check_finite
 
 _CANDIDATES_AT_ONCE = 1024
 
@@ -32,14 +35,12 @@ class Trace:
 
     def e_out(self, X: Any, y: Any, sample_weight: Any = None) -> np.ndarray:
         """The share of these test rows that each entry gets wrong."""
-        X, y, classes = (
-            inputs.matrix(self._checker, X, reset=False),
-            column_or_1d(y),
-            self._checker.classes_,
-        )
+        X = inputs.matrix(self._checker, X, reset=False)
+        y = column_or_1d(y)
+        classes = self._checker.classes_
         if len(y) != X.shape[0] or not np.isin(y, classes).all():
             raise CutlineError("y must have one of the training labels for each row of X.")
-        rows = Rows(X, inputs.codes_of(y, classes), inputs.row_weights(sample_weight, len(y)))
+        rows = Rows(X, codes_of(y, classes), row_weights(sample_weight, len(y)))
         check_finite(X)
         return _error_rates(rows, self.weights.reshape(len(self), -1, rows.size))
 

@@ -3,22 +3,20 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
 from cutline import limits
-from cutline.blocks import Blocks
+from cutline.fitting.cards import fit_card
 from cutline.fitting.encoding import TrainingRows, term_size
 from cutline.solvers.cost.choose import choose_classifier
 from cutline.solvers.regression import choose_regression
-from cutline.solvers.rows import Costs, Rows
-from cutline.solvers.scorecard.choose import choose_card
+from cutline.solvers.rows import Costs
 from cutline.solvers.softmax import choose_softmax
 from cutline.solvers.validation import Choice, Outclassed, clear_winner
 from cutline.tables.chunk import Chunk
-from cutline.terms.kinds import Ranges, Term
-from cutline.terms.learning import fine_terms, learn_terms, merged
+from cutline.terms.kinds import Term
+from cutline.terms.learning import learn_terms
 
 _STANDARD_ERRORS = 1.5
 _MOST_COLUMNS_FOR_QUADRATIC = 6
@@ -41,9 +39,10 @@ def choose_family(
     for name, terms in _worth_trying(rows, features):
         rival = min((family.choice.smooth_losses for family in families), key=np.sum, default=None)
         with suppress(Outclassed):
-            families.append(
-                fit_card(rows, costs, rival) if name == "bins" else _fit(rows, name, terms, costs)
-            )
+            if name == "bins":
+                families.append(Family(name, *fit_card(rows, costs, rival)))
+            else:
+                families.append(Family(name, terms, _choose_learner(rows, terms, costs)))
     families.sort(key=_length)
     best = _preferred(families)
     families[best] = replace(families[best], choice=families[best].choice.thorough())
@@ -100,45 +99,10 @@ def checked_terms(rows: TrainingRows, features: str) -> list[Term]:
     return terms
 
 
-def _fit(rows: TrainingRows, features: str, terms: list[Term], costs: Costs) -> Family:
+def _choose_learner(rows: TrainingRows, terms: list[Term], costs: Costs) -> Choice:
     sample, labels = rows.sample(terms), len(rows.roles.target.labels)
     if labels == 2:
-        return Family(features, terms, choose_classifier(sample, costs, rows.folds))
+        return choose_classifier(sample, costs, rows.folds)
     if labels:
-        return Family(features, terms, choose_softmax(sample, labels, rows.folds))
-    return Family(features, terms, choose_regression(sample, rows.folds))
-
-
-def fit_card(rows: TrainingRows, costs: Costs, rival: np.ndarray | None = None) -> Family:
-    fine = fine_terms(rows.survey.sample, rows.roles.inputs)
-    sample, is_numeric = rows.sample(fine), [isinstance(term, Ranges) for term in fine]
-    if rows.roles.target.labels:
-        choice, groups = choose_card(sample, is_numeric, costs, rows.folds, rival)
-    else:
-        choice, groups = _choose_regression_card(sample, is_numeric, rows.folds, rival)
-    by_term = zip(fine, np.split(groups, np.cumsum(sample.widths)[:-1]), strict=True)
-    terms = [merged(term, (own - own.min()).tolist()) for term, own in by_term if own[0] >= 0]
-    return Family("bins", terms, choice)
-
-
-def _standardised(rows: Rows, mean: float, spread: float) -> Rows:
-    return replace(rows, y=(rows.y - mean) / spread)
-
-
-def _choose_regression_card(
-    sample: Rows, is_numeric: list[bool], folds: np.ndarray, rival: np.ndarray | None
-) -> tuple[Choice, np.ndarray]:
-    mean, spread = float(sample.y.mean()), float(sample.y.std()) or 1.0
-    standardised = partial(_standardised, mean=mean, spread=spread)
-    rival = None if rival is None else rival / spread**2
-    choice, groups = choose_card(standardised(sample), is_numeric, None, folds, rival)
-
-    def in_own_units(w: np.ndarray) -> np.ndarray:
-        return np.append(w[:-1] * spread, w[-1] * spread + mean)
-
-    def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
-        return in_own_units(choice.refit(blocks.map(standardised), heavier))
-
-    compared = {name: loss * spread**2 for name, loss in choice.compared.items()}
-    losses = choice.losses * spread**2
-    return Choice(choice.name, in_own_units(choice.w), losses, losses, compared, refit), groups
+        return choose_softmax(sample, labels, rows.folds)
+    return choose_regression(sample, rows.folds)

@@ -7,7 +7,7 @@ import numpy as np
 
 from cutline.errors import CutlineError
 from cutline.fitting.learners import Learnt
-from cutline.rule.model import Formula, Weighted
+from cutline.rule.formula import Formula, Weighted
 from cutline.tables.chunk import Chunk
 from cutline.terms.kinds import Categories, Coded, Dense, Ranges, Term
 from cutline.terms.learning import merged

@@ -8,7 +8,8 @@ import re
 
 import numpy as np
 
-from cutline.certifying.contents import ContentScan, has_copies
+from cutline.certifying.contents import ContentScan
+from cutline.certifying.copies import has_copies
 from cutline.progress import notes
 from cutline.tables.chunk import Chunk
 from cutline.tables.table import Table

@@ -21,8 +21,10 @@ from cutline.fitting.survey import survey_table
 from cutline.fitting.testing import find_test_rows, training_cut_off, training_guarantee
 from cutline.progress import stage
 from cutline.rule.file import FORMAT, VERSION
+from cutline.rule.formula import Formula
+from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee
-from cutline.rule.model import Formula, Goal, Rule
+from cutline.rule.model import Rule
 from cutline.rule.training import RowCounts, Training
 from cutline.solvers.rows import Costs
 from cutline.tables.chunk import Chunk

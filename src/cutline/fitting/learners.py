@@ -6,8 +6,9 @@ from functools import partial
 
 import numpy as np
 
+from cutline.fitting.cards import fit_card
 from cutline.fitting.encoding import TrainingRows
-from cutline.fitting.families import checked_terms, choose_family, fit_card
+from cutline.fitting.families import checked_terms, choose_family
 from cutline.fitting.options import FitOptions
 from cutline.progress import notes, stage
 from cutline.rule.training import Search
@@ -39,7 +40,7 @@ def learn(rows: TrainingRows, options: FitOptions, costs: Costs) -> Learnt:
     if options.learner == "auto":
         return _learn_automatically(rows, options.features, costs)
     features = "linear" if options.features == "auto" else options.features
-    terms = fit_card(rows, costs).terms if features == "bins" else checked_terms(rows, features)
+    terms = fit_card(rows, costs)[0] if features == "bins" else checked_terms(rows, features)
     with stage("Fitting"):
         w, search = _NAMED[options.learner](rows, terms, costs, options.seed)
     return Learnt(terms, w, features, options.learner, search=search)
@@ -50,11 +51,8 @@ def _learn_automatically(rows: TrainingRows, features: str, costs: Costs) -> Lea
         family, compared = choose_family(rows, features, costs)
     choice = family.choice
     with stage("Fitting"):
-        w = (
-            choice.w
-            if rows.survey.sample_is_all
-            else choice.refit(rows.all(family.terms), rows.heavier)
-        )
+        is_done = rows.survey.sample_is_all
+        w = choice.w if is_done else choice.refit(rows.all(family.terms), rows.heavier)
     return Learnt(family.terms, w, family.features, choice.name, compared)
 
 

@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from cutline.certifying.contents import Contents, ContentScan, fingerprint, has_copies
+from cutline.certifying.contents import Contents, ContentScan, fingerprint
+from cutline.certifying.copies import has_copies
 from cutline.certifying.fresh import compared_columns
 from cutline.certifying.labels import check_labelled, note_unlabelled
 from cutline.certifying.split import Purpose, Split

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from cutline.kernels.gram import PANEL_ROWS, fill_panel
+from cutline.kernels.gram import fill_panel
 from cutline.kernels.jit import kernel, step
+from cutline.kernels.panels import PANEL_ROWS
 from cutline.kernels.simd import LANES, fma, load, splat, store
 
 

@@ -7,6 +7,7 @@ the panel is multiplied by itself in register tiles. X is never copied as a whol
 import numpy as np
 
 from cutline.kernels.jit import kernel, step
+from cutline.kernels.panels import PANEL_ROWS
 from cutline.kernels.simd import (
     LANES,
     TILE_ROWS,
@@ -17,16 +18,6 @@ from cutline.kernels.simd import (
     store,
     zero_tile,
 )
-
-PANEL_ROWS = 64
-
-
-def aligned_zeros(rows: int, columns: int) -> np.ndarray:
-    """Zeros with rows padded to whole vectors, each starting on a cache line."""
-    width = -(-columns // LANES) * LANES
-    memory = np.zeros(rows * width + LANES)
-    start = -(memory.ctypes.data // memory.itemsize) % LANES
-    return memory[start : start + rows * width].reshape(rows, width)
 
 
 @kernel

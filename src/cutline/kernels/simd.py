@@ -78,10 +78,8 @@ def load_first(typing: Any, array: Any, offset: Any, count: Any) -> Any:
     """Like `load`, but lanes from `count` on are 0, and their memory is not touched."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        stored, positions = (
-            ir.VectorType(context.get_data_type(array.dtype), LANES),
-            list(range(LANES)),
-        )
+        stored = ir.VectorType(context.get_data_type(array.dtype), LANES)
+        positions = list(range(LANES))
         limit = _splat(builder, builder.sitofp(args[2], ir.DoubleType()))
         mask = builder.fcmp_ordered("<", ir.Constant(_VECTOR, positions), limit)
         address = builder.bitcast(_address(context, builder, array, *args[:2]), stored.as_pointer())

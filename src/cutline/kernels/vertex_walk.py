@@ -53,11 +53,9 @@ def walk(
     n, d = Z.shape
     edges, held = np.eye(d), np.full(d, -1)
     rates, nearness, trial = np.empty(n), np.empty(n), np.empty((1, d))
-    stops, stop_nearness, stop_costs = (
-        np.empty((2, _STOPS), np.int64),
-        np.empty((2, _STOPS)),
-        np.empty((2, _STOPS)),
-    )
+    stops = np.empty((2, _STOPS), np.int64)
+    stop_nearness = np.empty((2, _STOPS))
+    stop_costs = np.empty((2, _STOPS))
     for at in range(len(temperatures)):
         edge = at if at < d else int(chances[at, 0] * d)
         cost = _look_along(by_axis, edges[edge], costs, gaps, held, rates, nearness)
@@ -125,19 +123,16 @@ def _nearest_stops(nearness: np.ndarray, stops: np.ndarray, stop_nearness: np.nd
             stops[way, rank], stop_nearness[way, rank] = -1, 1e-200
     for first in range(0, len(nearness), LANES):
         lanes = load(nearness, first)
-        near = bits_above(lanes, splat(stop_nearness[0, -1])) | bits_above(
-            splat(-stop_nearness[1, -1]), lanes
-        )
+        near = bits_above(lanes, splat(stop_nearness[0, -1]))
+        near |= bits_above(splat(-stop_nearness[1, -1]), lanes)
         while near:
             row = first + lowest_bit(near)
             near &= near - 1
             way, size, rank = int(nearness[row] < 0), abs(nearness[row]), _STOPS - 1
             if size > stop_nearness[way, rank]:
                 while rank > 0 and stop_nearness[way, rank - 1] < size:
-                    stops[way, rank], stop_nearness[way, rank] = (
-                        stops[way, rank - 1],
-                        stop_nearness[way, rank - 1],
-                    )
+                    stops[way, rank] = stops[way, rank - 1]
+                    stop_nearness[way, rank] = stop_nearness[way, rank - 1]
                     rank -= 1
                 stops[way, rank], stop_nearness[way, rank] = row, size
 

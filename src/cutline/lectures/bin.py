@@ -14,10 +14,8 @@ from cutline.report.colours import GREY, RED
 
 def _exact_tail(epsilon: Any, points: int, mu: float) -> Any:
     """P(|nu - mu| > epsilon). The hair's breadth keeps a tie from counting as a stray."""
-    low, high = (
-        np.ceil(points * (mu - epsilon) - 1e-9) - 1,
-        np.floor(points * (mu + epsilon) + 1e-9),
-    )
+    low = np.ceil(points * (mu - epsilon) - 1e-9) - 1
+    high = np.floor(points * (mu + epsilon) + 1e-9)
     below = np.where(low < 0, 0.0, bdtr(np.maximum(low, 0), points, mu))
     return below + bdtrc(np.minimum(high, points), points, mu)
 

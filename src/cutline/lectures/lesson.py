@@ -8,6 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from cutline.errors import CutlineError
 from cutline.output import replacing
 from cutline.rule.words.figures import figure
@@ -40,8 +42,6 @@ class Lesson:
 
     @property
     def numbers(self) -> dict[str, Any]:
-        import numpy as np
-
         return {result.key: np.asarray(result.value).tolist() for result in self.results}
 
     @cached_property

@@ -1,22 +1,16 @@
 """One self-contained HTML page about a rule, for a reviewer."""
 
 import base64
-import os
-import shlex
-from collections.abc import Iterable, Iterator
-from dataclasses import fields
-from typing import Any
+from collections.abc import Iterator
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from cutline.fitting.job import Fitted
-from cutline.fitting.options import FitOptions
 from cutline.report import plots
 from cutline.report.style import as_svg, styled
 from cutline.rule.words import card, claims
 from cutline.rule.words.figures import exact, figure, signed
-from cutline.tables.options import ReadOptions
 
 _METHODS = {
     "clopper-pearson": "the exact binomial (Clopper-Pearson) bound",
@@ -69,28 +63,3 @@ def _overview(fitted: Fitted) -> Iterator[tuple[str, Figure]]:
 
 def _inline(drawn: Figure) -> str:
     return "data:image/svg+xml;base64," + base64.b64encode(as_svg(drawn)).decode()
-
-
-def command_line(data: Any, target: str, options: FitOptions, form: ReadOptions) -> str:
-    """The command that makes the same rule. Files go by name, as a page gets passed around."""
-    words = ["cutline", "fit", _file_name(data), "--target", str(target)]
-    for settings in (options, form):
-        for field in fields(settings):
-            value, flag = getattr(settings, field.name), field.name.replace("_", "-")
-            if field.name == "test" and value is not None:
-                words += ["--test", _file_name(value)]
-            elif isinstance(value, bool) and field.name in ("header", "keep_copies"):
-                words += [f"--{flag}" if value else f"--no-{flag}"] * (value != field.default)
-            elif isinstance(value, Iterable) and not isinstance(value, str):
-                words += [word for item in value for word in (f"--{flag}", str(item))]
-            elif value != field.default:
-                words += [f"--{flag}", str(value)]
-    return shlex.join(words)
-
-
-def _file_name(data: Any) -> str:
-    return (
-        os.path.basename(data) or os.fspath(data)
-        if isinstance(data, str | os.PathLike)
-        else "TABLE"
-    )

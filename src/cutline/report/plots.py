@@ -11,7 +11,8 @@ from matplotlib.ticker import MaxNLocator
 
 from cutline.certifying.tally import Tally
 from cutline.report.colours import BLUE, GREY, RED
-from cutline.rule.model import Formula, Rule, Weighted
+from cutline.rule.formula import Formula, Weighted
+from cutline.rule.model import Rule
 from cutline.rule.words.card import conditions, kinds_of, term_name
 from cutline.rule.words.figures import visible
 from cutline.tables.chunk import Chunk
@@ -96,10 +97,8 @@ def boundary(rule: Rule, sample: Chunk) -> Figure:
     )
     x, y = np.meshgrid(*spans)
     grid = Chunk({across: x.ravel(), up: y.ravel()}, {}, np.arange(x.size))
-    given, truth = (
-        rule.formula.classes(rule.formula.scores(grid)).reshape(x.shape),
-        rule.target.classes(few),
-    )
+    given = rule.formula.classes(rule.formula.scores(grid)).reshape(x.shape)
+    truth = rule.target.classes(few)
     colours = (
         [RED, BLUE] if len(rule.target.labels) == 2 else colormaps["tab10"](range(_MOST_CLASSES))
     )

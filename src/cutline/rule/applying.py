@@ -14,7 +14,8 @@ from cutline.arguments import whole
 from cutline.blocks import Blocks
 from cutline.errors import CutlineError, listing
 from cutline.progress import notes
-from cutline.rule.model import Formula, Rule
+from cutline.rule.formula import Formula
+from cutline.rule.model import Rule
 from cutline.rule.words.reasons import Reasons, find_reasons
 from cutline.tables.cells.text import category_key
 from cutline.tables.chunk import Chunk

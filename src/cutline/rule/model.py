@@ -1,82 +1,18 @@
-"""The rule itself. It has one meaning, which Python, its file and its SQL all share."""
+"""The rule as users hold it: all that its file stores, and what can be done with it."""
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-import msgspec
 import numpy as np
 
-from cutline.rule.guarantee import Guarantee, Measure, Share
+from cutline.rule.formula import Formula
+from cutline.rule.goal import Goal
+from cutline.rule.guarantee import Guarantee
 from cutline.rule.target import Target
 from cutline.rule.training import Training
-from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column
-from cutline.terms.kinds import Categories, Coded, Stored, Term
-
-Cost = Annotated[float, msgspec.Meta(gt=0)]
-
-
-class Weighted(Stored, frozen=True):
-    term: Term
-    weights: tuple[tuple[float, ...], ...]
-    """One list per score, holding the weight of a dense term or of each level."""
-    spread: float = 0.0
-    """How much the term moves the score among training rows. It orders what is shown."""
-    reference: float = 0.0
-    """What the term gives a strong case. Reasons are measured from it."""
-
-    def contributions(self, chunk: Chunk, out: np.ndarray | None = None) -> np.ndarray:
-        """What the term adds to each score (first axis) of each row (second axis)."""
-        weights = np.array(self.weights)
-        if isinstance(self.term, Coded):
-            return weights.take(self.term.levels(chunk), axis=1, out=out, mode="clip")
-        return np.multiply(weights, self.term.values(chunk), out=out)
-
-
-class Formula(Stored, frozen=True):
-    """Scores are the intercept plus the terms, added from left to right in float64."""
-
-    intercepts: tuple[float, ...]
-    terms: tuple[Weighted, ...]
-    threshold: float
-    """With two classes, accept strictly above this."""
-    whole_points: bool = False
-
-    @property
-    def columns(self) -> list[str]:
-        return list(dict.fromkeys(name for part in self.terms for name in part.term.columns))
-
-    def scores(self, chunk: Chunk) -> np.ndarray:
-        """One row per score. Column by column, because BLAS would add in another order."""
-        scores = np.repeat(np.array(self.intercepts)[:, None], len(chunk), axis=1)
-        product = np.empty_like(scores)
-        for part in self.terms:
-            scores += part.contributions(chunk, product)
-        return scores
-
-    def classes(self, scores: np.ndarray) -> np.ndarray:
-        if len(scores) > 1:
-            return scores.argmax(axis=0)
-        return (scores[0] > self.threshold).view(np.int8)
-
-
-class Goal(Stored, frozen=True):
-    """What the rule was trained for, and so what its guarantee is about."""
-
-    cost_false_accept: Cost = 1.0
-    cost_false_reject: Cost = 1.0
-    max_false_accept: Share | None = None
-    coverage: Share | None = None
-    trivial: float = 0.0
-    """The best single answer on the training rows: a label's index, or the mean."""
-
-    def measure(self, labels: int) -> Measure:
-        if not labels:
-            return "band"
-        if self.max_false_accept is not None:
-            return "false_accept"
-        return "error" if self.cost_false_accept == self.cost_false_reject == 1 else "cost"
+from cutline.terms.kinds import Categories, Coded, Stored
 
 
 class Rule(Stored, frozen=True, kw_only=True):

@@ -1,4 +1,4 @@
-"""Rows of numbers in, weights out. One module per method.
+"""Rows of numbers in, weights out. One module or folder per method.
 
 A weight vector holds the dense columns' weights, then the levels', then the intercept.
 """

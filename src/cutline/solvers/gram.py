@@ -4,8 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from cutline.kernels.gram import PANEL_ROWS, add_gram, aligned_zeros
+from cutline.kernels.gram import add_gram
 from cutline.kernels.levels import add_level_pairs
+from cutline.kernels.panels import PANEL_ROWS, aligned_zeros
 from cutline.kernels.sparse import add_sparse_pairs
 from cutline.solvers.matrices import csr_rows
 from cutline.solvers.rows import Rows

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cutline import limits
-from cutline.kernels.scores import expand
+from cutline.kernels.polynomials import expand
 from cutline.kernels.sparse import Csr
 from cutline.terms.learning import polynomial_size
 

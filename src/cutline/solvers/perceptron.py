@@ -11,7 +11,7 @@ import numpy as np
 
 from cutline import limits
 from cutline.errors import CutlineError
-from cutline.kernels.gram import aligned_zeros
+from cutline.kernels.panels import aligned_zeros
 from cutline.kernels.perceptron import update_dense, update_sparse
 from cutline.kernels.simd import LANES
 from cutline.progress import track

@@ -1,7 +1,7 @@
 """The pocket algorithm: perceptron updates on random wrong rows, keeping the best weights seen.
 
 The updates do not depend on how good the weights are. So a batch of them is made first, and the
-whole batch is then costed in one pass.
+whole batch is then costed in one pass, which drops each as soon as it cannot be the best.
 """
 
 from collections.abc import Iterator
@@ -11,9 +11,10 @@ import numpy as np
 
 from cutline.kernels.random import draw_below, new_seed
 from cutline.solvers.epochs import readable_if_small
+from cutline.solvers.mistakes import mistake_costs
 from cutline.solvers.perceptron import Run, Walk, check_history
 from cutline.solvers.rows import Rows, as_signs
-from cutline.solvers.scoring import mistake_costs, score_blocks
+from cutline.solvers.scoring import score_blocks
 
 _DRAWS = 32_768
 _DRAWN_CELLS = 2**18
@@ -34,9 +35,9 @@ def pocket(
     check_history(max_updates * trace, start)
     walk, rows = Walk(start, fit_intercept, recorded=True), readable_if_small(rows)
     size = max(min(_BATCH_CELLS // start.size, _BATCH_WORK // (start.size * len(rows))), 16)
-    best, least, history = start, np.inf, []
+    best, least, history = start, mistake_costs(rows, start[None])[0], []
     for batch in _batches(walk, rows, max_updates, size, rng):
-        costs = mistake_costs(rows, batch)
+        costs = mistake_costs(rows, batch, to_beat=least)
         if costs.min() < least:
             best, least = batch[costs.argmin()].copy(), costs.min()
         if trace:

@@ -47,37 +47,41 @@ def read_table(
     stated = {column.name: column for column in known}
     names = list(dict.fromkeys([*stated, *infer, *verbatim]))
     spelling = dict(zip(names, find_columns(names, source.names, source.name), strict=True))
-    styled = [
-        c.name for c in known if c.kind in ("number", "date") and spelling[c.name] in source.text
-    ]
-    examined = [spelling[name] for name in (*infer, *styled)]
+    measured = [column.name for column in known if column.kind in ("number", "date")]
+    examined = [spelling[name] for name in infer]
+    examined += [spelling[name] for name in measured if spelling[name] in source.text]
     as_written = {*categorical, *verbatim, *(c.name for c in known if c.kind != "number")}
     plain = _worth_parsing_early(source, form, known) - {spelling[name] for name in as_written}
     while True:
         with stage("Reading"):
             found = _inspect(source, list(dict.fromkeys(spelling.values())), examined, plain)
         evidence = {name: _total_evidence(found, spelling[name]) for name in names}
-        columns = {
-            name: infer_column(name, evidence[name], name in categorical) for name in infer
-        } | stated
-        proven = proven_styles(evidence.values())
+        columns = {n: infer_column(n, evidence[n], n in categorical) for n in infer} | stated
+        conventions = Conventions(form, proven_styles(evidence.values()), source.separator)
         texts = {spelling[name] for name, column in columns.items() if column.kind == "category"}
-        if not (misjudged := plain if "," in proven else plain & texts):
-            break
+        if not (misjudged := plain if "," in conventions.proven else plain & texts):
+            return _settled(source, found, Reader(columns, spelling, plain), conventions, evidence)
         plain -= misjudged  # Their first rows were misleading, so they are read again as text.
 
-    pieces, reader = list(_pieces(source.parts, found)), Reader(columns, spelling, plain)
+
+def _settled(
+    source: Source,
+    found: list[_Inspection],
+    reader: Reader,
+    conventions: Conventions,
+    evidence: dict[str, Evidence],
+) -> Table:
+    """The table, once each column has the style in which its cells are read."""
+    pieces = list(_pieces(source.parts, found))
     if not pieces:
         raise CutlineError(f"{source.name} has no rows.")
-    conventions = Conventions(form, proven, source.separator)
     try:
-        columns = {name: conventions.settle(columns[name], evidence[name]) for name in columns}
+        columns = {n: conventions.settle(c, evidence[n]) for n, c in reader.columns.items()}
     except Doubt as doubt:
         raise _located(doubt, reader, pieces) from None
     runner = source.runner if pieces[0].frame is None else Runner()
-    return Table(
-        source.name, replace(reader, columns=columns), pieces, runner, source.separator is not None
-    )
+    is_text = source.separator is not None
+    return Table(source.name, replace(reader, columns=columns), pieces, runner, is_text)
 
 
 def _worth_parsing_early(

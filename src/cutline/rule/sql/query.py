@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 
 from cutline.errors import CutlineError, listing
-from cutline.rule.model import Rule, Weighted
+from cutline.rule.formula import Weighted
+from cutline.rule.model import Rule
 from cutline.rule.sql.categories import folded, matches
 from cutline.rule.sql.dialects import DIALECTS, Dialect
 from cutline.rule.target import Label
@@ -132,10 +133,8 @@ class _Writer:
         return among + ([f"{cell} IS NULL"] if "" in keys else [])
 
     def results(self, sums: list[str]) -> list[str]:
-        labels, score = (
-            [self._label(label) for label in self.rule.target.labels],
-            self._largest(sums),
-        )
+        labels = [self._label(label) for label in self.rule.target.labels]
+        score = self._largest(sums)
         if len(labels) == 2:
             prediction = _case(
                 [(f"s0 > {self.dialect.number(self.rule.threshold)}", labels[1])], labels[0]

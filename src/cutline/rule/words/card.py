@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from cutline.rule.model import Rule, Weighted
+from cutline.rule.formula import Weighted
+from cutline.rule.model import Rule
 from cutline.rule.words.figures import cell, exact, signed
 from cutline.terms.kinds import Categories, Coded, Factor, IsMissing, Product, Ranges, Term
 

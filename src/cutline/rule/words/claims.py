@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee, Verdict
-from cutline.rule.model import Goal
 from cutline.rule.target import Target
 from cutline.rule.training import Search
 from cutline.rule.words.figures import exact, figure, percent

@@ -6,7 +6,8 @@ from math import isnan
 import numpy as np
 import polars as pl
 
-from cutline.rule.model import Rule, Weighted
+from cutline.rule.formula import Weighted
+from cutline.rule.model import Rule
 from cutline.rule.words.card import conditions, kinds_of, term_name
 from cutline.rule.words.figures import cell
 from cutline.tables.chunk import Chunk

@@ -3,8 +3,9 @@
 import textwrap
 from collections.abc import Sequence
 
+from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee
-from cutline.rule.model import Goal, Rule
+from cutline.rule.model import Rule
 from cutline.rule.target import Target
 from cutline.rule.words import card
 from cutline.rule.words.claims import mistakes_table, search_outcome, sentences

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.kernels.double_double import add_exact_gram, add_multiples, add_pairs, eliminate
-from cutline.kernels.gram import PANEL_ROWS, aligned_zeros
+from cutline.kernels.panels import PANEL_ROWS, aligned_zeros
 from cutline.solvers.gram import NO_WEIGHTS, mirrored, targets
 from cutline.solvers.rows import Rows
 

@@ -38,10 +38,8 @@ class Cone(NamedTuple):
 
 def _orthants(rows: int, dimension: int) -> list[Cone]:
     """Corner k of an orthant lies on every facet but the k-th."""
-    facets, every_row = (
-        (2**dimension - 1) ^ (1 << np.arange(dimension)),
-        np.arange(rows, dtype=np.uint32),
-    )
+    facets = (2**dimension - 1) ^ (1 << np.arange(dimension))
+    every_row = np.arange(rows, dtype=np.uint32)
     return [
         Cone(0.0, np.diag(signs), facets, every_row, 0.0)
         for signs in product((1.0, -1.0), repeat=dimension)
@@ -141,10 +139,8 @@ class Proof:
 
     def advance(self, best: Found, lanes: int, work_per_lane: float) -> list[Found]:
         # Taking the weakest bounds first narrows the gap, but only depth first bounds the memory.
-        if (
-            sum(cone.corners.nbytes + cone.rows.nbytes + 500 for cone in self._frontier)
-            < _FRONTIER_BYTES
-        ):
+        size = sum(cone.corners.nbytes + cone.rows.nbytes + 500 for cone in self._frontier)
+        if size < _FRONTIER_BYTES:
             self._frontier.sort(key=lambda cone: -cone.bound)
         cones = self._frontier[-lanes * _CONES_PER_LANE :]
         del self._frontier[-len(cones) :]

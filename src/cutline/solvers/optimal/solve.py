@@ -9,13 +9,14 @@ import numpy as np
 from cutline.blocks.blas import serial_blas
 from cutline.blocks.threads import map_in_threads
 from cutline.kernels.jit import working_clock
+from cutline.solvers.mistakes import mistake_cost
 from cutline.solvers.optimal.geometry import Geometry, restate
 from cutline.solvers.optimal.proof import MOST_DIMENSIONS, Proof
 from cutline.solvers.optimal.search import Found, first_guess, restart, wander
 from cutline.solvers.optimal.separation import conflict_costs, separate
 from cutline.solvers.rows import Rows
 from cutline.solvers.scaling import Scaling
-from cutline.solvers.scoring import check_finite, mistake_cost
+from cutline.solvers.scoring import check_finite
 
 _WORK_PER_EFFORT = 3.5e9
 """Work is counted in rough processor cycles, so this is about a second on two cores."""
@@ -66,10 +67,8 @@ class _Contest:
 
     def __init__(self, geometry: Geometry, budget: Budget, rng: np.random.Generator) -> None:
         self.geometry, self.budget, self.rng = geometry, budget, rng
-        self.slack, self.dimension = (
-            1e-13 * geometry.problem.costs.sum(),
-            geometry.problem.Z.shape[1],
-        )
+        self.slack = 1e-13 * geometry.problem.costs.sum()
+        self.dimension = geometry.problem.Z.shape[1]
         self.best = first_guess(geometry, rng)
         self.proof = (
             Proof(geometry.problem, self.slack) if self.dimension <= MOST_DIMENSIONS else None

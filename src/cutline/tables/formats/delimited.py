@@ -1,10 +1,7 @@
 """Text files: CSV, TSV and their kin, plain or gzipped, and standard input."""
 
 import codecs
-import gzip
-import io
 import re
-import zlib
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise
@@ -13,7 +10,6 @@ from typing import BinaryIO
 
 import polars as pl
 
-from cutline import limits
 from cutline.errors import CutlineError
 from cutline.tables.cells.text import MISSING, fold
 from cutline.tables.formats.dialect import find_separator, to_utf8
@@ -24,57 +20,16 @@ from cutline.tables.formats.header import (
     refuse_totals,
 )
 from cutline.tables.formats.records import BadRecord, data_records, parse, records
+from cutline.tables.formats.text_file import TextFile
 from cutline.tables.options import ReadOptions
 from cutline.tables.source import Source
 
 _PART_BYTES = 16 * 2**20
 _HEAD_BYTES = 2**20
-_GZIP = b"\x1f\x8b"
 _USUAL_PACKING = 4
 _PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
-
-
-@dataclass(frozen=True)
-class TextFile:
-    name: str
-    content: Path | bytes
-    encoding: str | None
-
-    def open(self) -> BinaryIO:
-        return (
-            self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
-        )
-
-    def starts_with(self, *prefixes: bytes) -> bool:
-        with self.open() as file:
-            return file.read(4).startswith(prefixes)
-
-    def size(self) -> int:
-        with self.open() as file:
-            return file.seek(0, io.SEEK_END)
-
-    def raw(self, start: int, stop: int | None) -> bytes:
-        """A stretch of the file's bytes, unpacked. No `stop` means all of them."""
-        with self.open() as file:
-            if not self.starts_with(_GZIP):
-                file.seek(start)
-                return file.read(-1 if stop is None else stop - start)
-            try:
-                return _unpack(gzip.GzipFile(fileobj=file), stop, self.name)
-            except (OSError, EOFError, zlib.error) as error:
-                raise CutlineError(f"{self.name} is a damaged gzip file: {error}.") from error
-
-
-def _unpack(packed: gzip.GzipFile, stop: int | None, place: str) -> bytes:
-    if stop is not None:
-        return packed.read(stop)
-    unpacked = io.BytesIO()
-    while piece := packed.read(_PART_BYTES):
-        unpacked.write(piece)
-        limits.UNPACKED_BYTES.check(unpacked.tell(), place)
-    return unpacked.getvalue()
 
 
 @dataclass(frozen=True)
@@ -139,7 +94,7 @@ def open_text(
         return Source(name, layout.names, [], 0, frozenset(), separator=separator)
 
     whole = TextPart(file, separator, layout.names, 0, None, numbered[layout.first_data_row][0] - 1)
-    packed = file.starts_with(_GZIP)
+    packed = file.is_packed()
     lines = file.size() * (_USUAL_PACKING if packed else 1) * (head.count("\n") + 1) / len(head)
     return Source(
         name,

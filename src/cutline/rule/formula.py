@@ -1,0 +1,50 @@
+"""How a rule scores a row. Python, the rule file and SQL all share this one meaning."""
+
+import numpy as np
+
+from cutline.tables.chunk import Chunk
+from cutline.terms.kinds import Coded, Stored, Term
+
+
+class Weighted(Stored, frozen=True):
+    term: Term
+    weights: tuple[tuple[float, ...], ...]
+    """One list per score, holding the weight of a dense term or of each level."""
+    spread: float = 0.0
+    """How much the term moves the score among training rows. It orders what is shown."""
+    reference: float = 0.0
+    """What the term gives a strong case. Reasons are measured from it."""
+
+    def contributions(self, chunk: Chunk, out: np.ndarray | None = None) -> np.ndarray:
+        """What the term adds to each score (first axis) of each row (second axis)."""
+        weights = np.array(self.weights)
+        if isinstance(self.term, Coded):
+            return weights.take(self.term.levels(chunk), axis=1, out=out, mode="clip")
+        return np.multiply(weights, self.term.values(chunk), out=out)
+
+
+class Formula(Stored, frozen=True):
+    """Scores are the intercept plus the terms, added from left to right in float64."""
+
+    intercepts: tuple[float, ...]
+    terms: tuple[Weighted, ...]
+    threshold: float
+    """With two classes, accept strictly above this."""
+    whole_points: bool = False
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(name for part in self.terms for name in part.term.columns))
+
+    def scores(self, chunk: Chunk) -> np.ndarray:
+        """One row per score. Column by column, because BLAS would add in another order."""
+        scores = np.repeat(np.array(self.intercepts)[:, None], len(chunk), axis=1)
+        product = np.empty_like(scores)
+        for part in self.terms:
+            scores += part.contributions(chunk, product)
+        return scores
+
+    def classes(self, scores: np.ndarray) -> np.ndarray:
+        if len(scores) > 1:
+            return scores.argmax(axis=0)
+        return (scores[0] > self.threshold).view(np.int8)

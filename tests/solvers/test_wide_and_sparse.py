@@ -1,0 +1,129 @@
+"""The paths that only large, wide or sparse input takes, against textbook answers."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from cutline import CostClassifier, CutlineError, LeastSquares
+from cutline.kernels.losses import logistic_loss, sigmoid_loss
+from cutline.solvers.epochs import visits
+from cutline.solvers.gram import gram
+from cutline.solvers.rows import Rows
+from tests.support import coefficients, pseudo_inverse
+
+
+def with_dependent_columns(rng, rows):
+    one_hot, numbers = np.eye(7)[rng.integers(7, size=rows)], rng.normal(5, 1, (rows, 12))
+    return np.c_[one_hot, numbers, numbers[:, :2] @ [2, -3], np.zeros(rows), np.full(rows, 0.1)]
+
+
+@settings(max_examples=20)
+@given(seed=st.integers(0, 999), weighted=st.booleans(), intercept=st.booleans())
+def test_many_rows_of_dependent_columns_give_the_pseudo_inverse(seed, weighted, intercept):
+    rng = np.random.default_rng(seed)
+    X, y = with_dependent_columns(rng, 4000), rng.normal(size=4000)
+    weights = rng.integers(0, 4, 4000).astype(float) if weighted else None
+    model = LeastSquares(fit_intercept=intercept).fit(X, y, weights)
+    assert coefficients(model) == pytest.approx(
+        pseudo_inverse(X, y, 0, weights, intercept), abs=1e-10
+    )
+    assert model.rank_ == 19 - intercept
+
+
+def test_a_column_that_is_only_nearly_dependent_is_kept():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(5000, 20)), rng.normal(size=5000)
+    X[:, 0] = X[:, 1] + 1e-9 * y
+    model = LeastSquares().fit(X, y)
+    assert (model.rank_, model.coef_[0]) == (20, pytest.approx(1e9, rel=1e-5))
+
+
+def test_dependent_columns_stay_dependent_when_rows_are_added():
+    rng = np.random.default_rng(0)
+    X, y = with_dependent_columns(rng, 5000), rng.normal(size=5000)
+    model = LeastSquares().fit(X[:4000], y[:4000]).partial_fit(X[4000:], y[4000:])
+    assert coefficients(model) == pytest.approx(pseudo_inverse(X, y), abs=1e-10)
+
+
+@settings(max_examples=20)
+@given(
+    shape=st.sampled_from([(900, 60), (80, 1100), (1500, 1010)]),
+    alpha=st.sampled_from([0.0, 0.5]),
+    intercept=st.booleans(),
+)
+def test_sparse_rows_give_the_pseudo_inverse(shape, alpha, intercept):
+    rng = np.random.default_rng(0)
+    X, y = sparse.random_array(shape, density=0.03, rng=rng), rng.normal(size=shape[0])
+    weights = rng.uniform(0.5, 2, shape[0])
+    model = LeastSquares(alpha, fit_intercept=intercept).fit(X, y, weights)
+    expected = pseudo_inverse(X.toarray(), y, alpha, weights, intercept)
+    assert coefficients(model) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_sparse_column_of_tiny_units_is_not_dropped():
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((4000, 1010), density=0.02, rng=rng).toarray()
+    X[:, 0] *= 1e-10
+    model = LeastSquares().fit(sparse.csr_array(X), 1e10 * X[:, 0] + X[:, 1])
+    assert model.coef_[:2] == pytest.approx([1e10, 1], rel=1e-4)
+
+
+def test_a_sparse_gram_matrix_allows_repeated_and_unordered_indices():
+    X = sparse.csr_array(([1.0, 2, 3, 4, 5], [2, 0, 2, 1, 0], [0, 3, 3, 5]), shape=(3, 3))
+    y, weights = np.array([1.0, -2, 3]), np.array([1.0, 2, 3])
+    Z = np.c_[X.toarray(), np.ones(3), y]
+    assert gram(Rows(X, y, weights)) == pytest.approx(Z.T * weights @ Z)
+
+
+@pytest.mark.parametrize("columns", [30, 1100])
+@pytest.mark.parametrize("estimator", [LeastSquares(), CostClassifier()], ids=repr)
+def test_nan_in_sparse_input_is_refused(estimator, columns):
+    X = sparse.random_array((100, columns), density=0.05, format="csr", rng=0)
+    X.data[7] = np.nan
+    with pytest.raises(CutlineError, match="NaN"):
+        estimator.fit(X, np.arange(100) % 2)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize(
+    ("rows", "form"), [(150, np.array), (900, np.array), (900, sparse.csr_array)]
+)
+def test_wide_fits_are_logistic_regression_at_the_chosen_ridge(rows, form, classes, intercept):
+    rng = np.random.default_rng(0)
+    X = rng.normal(1, 1, (rows, 250)) * (rng.random((rows, 250)) < 0.1) * rng.uniform(1, 9, 250)
+    y = (X @ rng.normal(size=(250, classes)) + 9 * rng.gumbel(size=(rows, classes))).argmax(axis=1)
+    model = CostClassifier(fit_intercept=intercept).fit(form(X), y)
+    Z = X / np.sqrt(np.mean((X - X.mean(axis=0) * intercept) ** 2, axis=0))
+    ridge = float(model.chosen_.split()[-1])
+    peer = LogisticRegression(C=1 / ridge, fit_intercept=intercept, tol=1e-9, max_iter=9999)
+    expected = peer.fit(Z, y).decision_function(Z)
+    assert np.std(model.decision_function(X) - expected) < 0.03 * np.std(expected)
+
+
+@given(st.lists(st.floats(-1e3, 1e3), min_size=1, max_size=40))
+def test_the_vectorised_losses_are_the_textbook_ones(margins):
+    m, ones = np.array(margins), np.ones(len(margins))
+    for kernel, loss, slope in [
+        (logistic_loss, np.logaddexp(0, -m), expit(-m)),
+        (sigmoid_loss, expit(-m), expit(-m) * expit(m)),
+    ]:
+        losses, curvature, pull = m.copy(), np.empty_like(m), np.empty_like(m)
+        kernel(losses, ones, ones, curvature, pull)
+        assert (losses, curvature * pull) == (
+            pytest.approx(loss, abs=1e-10),
+            pytest.approx(slope, abs=1e-10),
+        )
+
+
+def test_an_epoch_of_many_rows_visits_each_once_and_mixes_a_sorted_table():
+    count = 300_003
+    rows = Rows(np.zeros((count, 10)), np.arange(count, dtype=float))
+    seen = np.concatenate([own.y[order] for own, order in visits(rows, np.random.default_rng(0))])
+    assert np.array_equal(np.sort(seen), rows.y)
+    is_late = seen[:300_000].reshape(-1, 1000) > count / 2
+    assert np.abs(is_late.mean(axis=1) - 0.5).max() < 0.1
