@@ -239,3 +239,13 @@ def test_threshold_counts_copied_rows_once():
     named = table.with_columns(pl.col("s").round(1), name=np.arange(500))
     for rows in (table, named):
         assert cutline.threshold(pl.concat([rows] * 5), "s", "y", True, 0.05).guarantee.rows == 400
+
+
+@pytest.mark.parametrize("respelt", [pl.col("name").str.to_uppercase() + " ", pl.col("age") + ".0"])
+def test_threshold_finds_copies_that_are_spelt_differently(respelt):
+    rng = np.random.default_rng(0)
+    y, ages = rng.integers(2, size=600), rng.integers(18, 80, 600).astype(str)
+    names = [f"p{at}" for at in range(600)]
+    table = pl.DataFrame({"x": rng.normal(size=600) + y, "y": y, "name": names, "age": ages})
+    twice = pl.concat([table, table.with_columns(respelt)])
+    assert cutline.threshold(twice, "x", "y", 1, 0.1).guarantee.unit == "distinct row"

@@ -52,3 +52,10 @@ def test_a_fresh_row_number_does_not_hide_copies():
 def test_real_inputs_that_decide_the_target_are_kept(name, values, target):
     table = measurements("labels").with_columns(pl.Series(name, values), y=target(values))
     assert ignored(table) == []
+
+
+@pytest.mark.parametrize("first", [10**13, 10**17])
+def test_long_identifiers_are_ignored(first):
+    assert ignored(measurements("labels").with_columns(AccountID=first + np.arange(ROWS))) == [
+        "AccountID"
+    ]

@@ -127,3 +127,38 @@ def test_an_epoch_of_many_rows_visits_each_once_and_mixes_a_sorted_table():
     assert np.array_equal(np.sort(seen), rows.y)
     is_late = seen[:300_000].reshape(-1, 1000) > count / 2
     assert np.abs(is_late.mean(axis=1) - 0.5).max() < 0.1
+
+
+def with_a_first_column(first, columns):
+    rest = sparse.random_array((len(first), columns), density=0.01, rng=0)
+    return sparse.hstack([first[:, None], rest], format="csr")
+
+
+@pytest.mark.parametrize("columns", [250, 1100])
+@pytest.mark.parametrize("cuts", [[0], [-0.5, 0.5]])
+def test_a_sparse_table_may_hold_a_column_far_from_zero(columns, cuts):
+    signal = np.random.default_rng(0).normal(size=3000)
+    X, y = with_a_first_column(1.7e9 + 60 * signal, columns), np.digitize(signal, cuts)
+    thin, full = (CostClassifier().fit(own[:2500], y[:2500]) for own in (X, X.toarray()))
+    assert np.mean(thin.predict(X[2500:]) == full.predict(X[2500:])) > 0.97
+
+
+@pytest.mark.parametrize("unit", [1e-100, 1, 1e100])
+def test_a_constant_sparse_column_gets_no_weight(unit):
+    X, y = with_a_first_column(np.full(2000, 1e6), 1010), np.random.default_rng(0).normal(size=2000)
+    model = LeastSquares().fit(X * unit, y)
+    assert model.coef_ * unit == pytest.approx(pseudo_inverse(X.toarray(), y)[:-1], abs=1e-5)
+
+
+def test_sparse_columns_that_the_sample_lacks_are_fitted():
+    rows, columns = 100_000, 10_000
+    own = np.random.default_rng(0).integers(columns, size=rows)
+    X = sparse.csr_array((np.ones(rows), own, np.arange(rows + 1)), shape=(rows, columns))
+    assert CostClassifier().fit(X, own % 2).score(X, own % 2) == 1
+
+
+def test_a_wide_fit_finds_a_small_difference_between_related_columns():
+    rng = np.random.default_rng(0)
+    X = np.cumsum(rng.normal(size=(6000, 201)), axis=1) + 100 * rng.normal(size=(6000, 1))
+    y = X[:, 101] > X[:, 100]
+    assert CostClassifier().fit(X[:4000], y[:4000]).score(X[4000:], y[4000:]) > 0.89

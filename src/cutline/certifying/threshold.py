@@ -20,8 +20,10 @@ from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee
 from cutline.rule.target import Target
 from cutline.rule.words.screen import guarantee_text
+from cutline.tables.cells.text import BLANKS
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column, find_columns
+from cutline.tables.conversion import as_text, has_text_form, to_text
 from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
@@ -99,9 +101,20 @@ def _typed_and_hashed(piece: Piece, reader: Reader, names: list[str], others: li
     piece = reader.loaded(piece, names + others)
     chunk = reader.typed(piece, names)
     for name, cells in zip(others, reader.raw(piece, others), strict=True):
-        hashes = (cells.is_null() if cells.dtype == pl.Object else cells).hash().to_numpy()
-        chunk.numbers[name] = (hashes >> _SPARE_BITS).astype(np.float64)
+        chunk.numbers[name] = _comparable(cells)
     return chunk
+
+
+def _comparable(cells: pl.Series) -> np.ndarray:
+    """Numbers as they are, and a hash of other cells, so that spelling makes no difference."""
+    if not has_text_form(cells):
+        return np.zeros(len(cells))
+    cells = cells if cells.dtype.is_numeric() else as_text(cells).str.strip_chars(BLANKS)
+    numbers = cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
+    words = np.flatnonzero(~np.isfinite(numbers))
+    hashes = to_text(cells.gather(words), Column(cells.name, "category")).hashes
+    numbers[words] = hashes >> _SPARE_BITS
+    return numbers
 
 
 def _two_labels(table: Table, score: str, target: str) -> Target:

@@ -13,9 +13,12 @@ from cutline.estimators.targets import class_indices
 from cutline.solvers.cost.choose import MOST_NARROW_COLUMNS, choose_classifier
 from cutline.solvers.matrices import entries_per_row
 from cutline.solvers.rows import Costs, Rows
+from cutline.solvers.scaling import Scaling
 from cutline.solvers.scoring import check_finite
 from cutline.solvers.softmax import choose_softmax
 from cutline.solvers.validation import FOLDS, sample_budget, sampling_rates
+
+_ROWS_PER_SPARSE_COLUMN = 3
 
 
 class CostClassifier(LinearClassifier):
@@ -45,12 +48,7 @@ class CostClassifier(LinearClassifier):
     @serial_blas()
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         rows, costs = self._labelled_rows(X, y, sample_weight)
-        check_finite(rows.X)
-        rows = rows.sparse_if_faster() if rows.dense > MOST_NARROW_COLUMNS else rows
-        if rows.is_sparse:
-            limits.SPARSE_WEIGHTS.check(rows.dense * len(costs), "X")
-        else:
-            limits.TERMS.check(rows.dense, "X")
+        rows = _checked(rows, len(costs))
         if len(costs) > 2 or not costs.all():
             rows, costs = with_costs(rows, costs), np.ones(2)
         if rows.weights is not None:
@@ -58,10 +56,13 @@ class CostClassifier(LinearClassifier):
         rng = generator(self.random_state)
         sample, rates = _sample(rows, rng)
         folds = rng.permutation(len(sample)) % FOLDS
+        # A sample lacks the rarer columns of sparse rows.
+        scaling = Scaling.learn(rows if rows.is_sparse else sample, centred=self.fit_intercept)
         if len(self.classes_) > 2:
-            choice = choose_softmax(sample, len(self.classes_), folds, self.fit_intercept)
+            choice = choose_softmax(sample, len(self.classes_), folds, self.fit_intercept, scaling)
         else:
-            choice = choose_classifier(sample, Costs(*costs), folds, self.fit_intercept).thorough()
+            choice = choose_classifier(sample, Costs(*costs), folds, self.fit_intercept, scaling)
+        choice = choice.thorough()
         w = choice.w if rates.min() == 1 else choice.refit(rows.blocks(), 1 / rates.max())
         self._store(np.atleast_2d(w))
         self.intercept_ *= self.fit_intercept
@@ -69,10 +70,23 @@ class CostClassifier(LinearClassifier):
         return self
 
 
+def _checked(rows: Rows, classes: int) -> Rows:
+    """The rows, which stay sparse if they are wide and thin."""
+    fitted = rows.sparse_if_faster() if rows.dense > MOST_NARROW_COLUMNS else rows
+    if fitted.is_sparse:
+        limits.SPARSE_WEIGHTS.check(rows.dense * classes, "X")
+    else:
+        limits.TERMS.check(rows.dense, "X")
+    check_finite(rows.X)
+    return fitted
+
+
 def _sample(rows: Rows, rng: np.random.Generator) -> tuple[Rows, np.ndarray]:
     """The rows to choose on, and the share of each class among them."""
     classes, counted = class_indices(rows.y), rows.mass > 0
-    budget = sample_budget(entries_per_row(rows.X) if rows.is_sparse else rows.dense)
+    budget = sample_budget(rows.dense)
+    if rows.is_sparse:
+        budget = max(sample_budget(entries_per_row(rows.X)), _ROWS_PER_SPARSE_COLUMN * rows.dense)
     rates = sampling_rates(np.bincount(classes, counted), budget)
     drawn = np.flatnonzero(counted & (rng.random(len(rows)) < rates[classes]))
     sample = rows.take(drawn)

@@ -56,7 +56,8 @@ def _read(part: tuple[Any, ...], degree: int) -> Rows:
     X, y, weights = computed(*part)
     if weights is not None and np.any(weights):
         weights = row_weights(weights, len(X))
-    return Rows(polynomial(np.asarray(X, dtype=np.float64), degree)[:], np.asarray(y), weights)
+    X = np.asarray(X, dtype=np.float32 if X.dtype == np.float32 else np.float64)
+    return Rows(polynomial(X, degree)[:], np.asarray(y), weights)
 
 
 def class_blocks(estimator: Any, X: Any, y: Any, weights: Any) -> Blocks[Rows]:

@@ -50,7 +50,8 @@ def _of_frame(X: Any) -> Any:
             return X.to_numpy()
         columns = (column for _, column in X.items())
     elif nw.dependencies.is_polars_dataframe(X):
-        columns = X.iter_columns()
+        # NumPy has no integers of 128 bits.
+        columns = (c.cast(float) if str(c.dtype).endswith("Int128") else c for c in X)
     elif nw.dependencies.is_pyarrow_table(X):
         columns = X.itercolumns()
     else:

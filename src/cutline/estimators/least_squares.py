@@ -38,7 +38,8 @@ class LeastSquares(RegressorMixin, Linear):
     coef_, intercept_
         With `degree`, in the order of `PolynomialFeatures(include_bias=False)`.
     rank_
-        The number of independent terms; None for sparse input of over 1,000 columns.
+        The number of independent terms, where `alpha` is 0. None for sparse input of over 1,000
+        columns.
     """
 
     def __init__(self, alpha: float = 0.0, *, degree: int = 1, fit_intercept: bool = True) -> None:

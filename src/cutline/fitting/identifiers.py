@@ -56,10 +56,12 @@ def find_identifiers(table: Table, inputs: list[str], target: str, codes: set[st
 
 def _is_mostly_distinct(rows: Chunk, name: str) -> bool:
     present = ~rows.is_missing(name)
-    if name in rows.numbers and (rows.numbers[name][present] % 1).any():
+    cells = (rows.numbers[name] if name in rows.numbers else rows.cell_keys(name))[present]
+    if name in rows.numbers and (cells % 1).any():
         return False
-    distinct = len(np.unique(rows.cell_keys(name)[present]))
-    return present.sum() >= 10 and distinct > 0.9 * present.sum()
+    # Floats cannot tell longer whole numbers apart.
+    is_long = name in rows.numbers and np.abs(cells).min(initial=np.inf) > 2**53
+    return len(cells) >= 10 and (is_long or len(np.unique(cells)) > 0.9 * len(cells))
 
 
 def _counts(rows: Chunk, name: str) -> bool:

@@ -19,7 +19,7 @@ from cutline.solvers.rows import Rows
 Loss = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
 """See `kernels.losses`."""
 
-TOLERANCE = 1e-3
+TOLERANCE = 1e-4
 
 _SUFFICIENT_GAIN = 0.1
 _SHORTEST_STEP = 1e-3

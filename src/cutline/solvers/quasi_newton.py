@@ -21,6 +21,7 @@ from cutline.solvers.rows import Rows
 Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """From some problems' weights and numbers: per score, the gradient, the curvature and the loss."""
 
+_WIDEST_EXACT = 1000
 _MEMORY = 6
 _MOST_PASSES = 200
 _WEIGHTS_AT_ONCE = 2**20
@@ -43,18 +44,26 @@ class Spectrum:
 
     @classmethod
     def of(cls, rows: Rows) -> "Spectrum":
-        shares = rows.mass / rows.mass.sum()
-        if rows.is_sparse:  # Taken as unrelated columns, which are scaled but not centred.
-            means = rows.products(shares[None]).T
-            return cls(means / np.linalg.norm(means), (means**2).sum(axis=0), 1.0)
+        if rows.is_sparse and rows.size > _WIDEST_EXACT:
+            return cls._of_unrelated_columns(rows)
         if len(rows) >= rows.size:
             products = rows.blocks().total(gram)[:-1, :-1] / rows.mass.sum()
             values, vectors = eigh(products, driver="evd", check_finite=False)
             return cls(vectors, np.maximum(values, 0))
-        X = np.column_stack([rows.densified().X, np.ones(len(rows))]) * np.sqrt(shares)[:, None]
+        X = np.column_stack([rows.densified().X, np.ones(len(rows))])
+        X *= np.sqrt(rows.mass / rows.mass.sum())[:, None]
         values, mixes = eigh(X @ X.T, driver="evd", check_finite=False)
         kept = values > 1e-9 * values[-1]
         return cls(X.T @ (mixes[:, kept] / np.sqrt(values[kept])), values[kept])
+
+    @classmethod
+    def _of_unrelated_columns(cls, rows: Rows) -> "Spectrum":
+        """Sparse columns are not centred, so they share one direction with the intercept."""
+        means, plane = rows.mass @ rows.X / rows.mass.sum(), np.zeros((rows.size, 2))
+        length = np.linalg.norm(means)
+        plane[:-1, 0], plane[-1, 1] = means / (length or 1), 1
+        values, vectors = eigh([[1 + length**2, length], [length, 1]])
+        return cls(plane @ vectors, np.maximum(values, 0), rest=1.0)
 
     def solve(self, gradients: np.ndarray, curvature: np.ndarray, ridges: np.ndarray) -> np.ndarray:
         """Divide each gradient by its curvature times this matrix, plus its ridge."""
@@ -86,10 +95,11 @@ class RidgeProblems:
         value, gradient, curvature = self._measured(W[which], which)
         pairs: deque[tuple[np.ndarray, np.ndarray, np.ndarray]] = deque(maxlen=_MEMORY)
         length = np.ones_like(value)
+        doubt = 10 if self.spectrum.rest else 1  # A guessed spectrum can understate a promise.
         for _ in range(_MOST_PASSES):
             step = self._step(gradient, curvature, which, pairs)
             promise = -_dots(gradient, step)
-            is_close = (promise < np.minimum(tolerance, _SHARE_OF_LOSS * value)).ravel()
+            is_close = (doubt * promise < np.minimum(tolerance, _SHARE_OF_LOSS * value)).ravel()
             W[which[is_close]] += (length * step)[is_close]
             going = ~is_close & (length.ravel() > _SHORTEST_STEP)
             if not going.any():

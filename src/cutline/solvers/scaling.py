@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cutline.kernels.sparse import add_sparse_squares
+from cutline.solvers.matrices import csr_rows
 from cutline.solvers.rows import Rows
 
 
@@ -11,15 +13,13 @@ from cutline.solvers.rows import Rows
 class Scaling:
     centre: np.ndarray
     factor: np.ndarray
+    """0 for a constant column."""
 
     @classmethod
     def learn(cls, rows: Rows, centred: bool = True) -> "Scaling":
+        if rows.is_sparse:
+            return cls._of_sparse_rows(rows, centred)
         share = rows.mass / rows.mass.sum()
-        if rows.is_sparse:  # Centring would fill it in, and a free intercept does as well.
-            X = rows.X.astype(np.float64)
-            squares = share @ X.multiply(X)
-            variance = squares - (share @ X) ** 2 * centred
-            return cls(np.zeros(rows.dense), _inverse_root(variance * (variance > 1e-12 * squares)))
         # Measured from a real row, a constant column is exactly 0.
         anchor = rows.X[np.argmax(share)].astype(np.float64) * centred
         unit = rows.X - anchor
@@ -29,13 +29,35 @@ class Scaling:
         unit -= mean
         return cls(anchor + mean * reach, _inverse_root(share @ np.square(unit, out=unit)) / reach)
 
+    @classmethod
+    def _of_sparse_rows(cls, rows: Rows, centred: bool) -> "Scaling":
+        """Centring fills a column in, so it is kept for those that lie far from 0.
+
+        They are over half full already.
+        """
+        share, squares = rows.mass / rows.mass.sum(), np.zeros(rows.dense)
+        add_sparse_squares(csr_rows(rows.X), share, squares)
+        offsets = (share @ rows.X) ** 2 * centred
+        centre, factor = np.zeros(rows.dense), _inverse_root(squares - offsets)
+        if len(far := np.flatnonzero(2 * offsets > squares)):
+            own = cls.learn(replace(rows, X=rows.X[:, far].toarray()))
+            centre[far], factor[far] = own.centre, own.factor
+        return cls(centre, factor)
+
+    def centred(self, rows: Rows) -> Rows:
+        if not rows.is_sparse:
+            return replace(rows, X=rows.X - self.centre)
+        if not self.centre.any():
+            return rows
+        every_row = type(rows.X)(self.centre[None])[np.zeros(len(rows), np.intp)]
+        return replace(rows, X=rows.X - every_row)
+
     def applied(self, rows: Rows) -> Rows:
+        X = self.centred(rows).X
         if rows.is_sparse:
-            X = rows.X.astype(np.float64)
-            X.data *= self.factor.take(X.indices)
-            return replace(rows, X=X)
-        X = rows.X - self.centre
-        X *= self.factor
+            X = type(X)((X.data * self.factor.take(X.indices), X.indices, X.indptr), X.shape)
+        else:
+            X *= self.factor
         return replace(rows, X=X)
 
     def in_standard_units(self, w: np.ndarray) -> np.ndarray:
@@ -52,5 +74,4 @@ class Scaling:
 
 
 def _inverse_root(variance: np.ndarray) -> np.ndarray:
-    """0 for a constant column."""
     return np.where(variance > 0, variance, np.inf) ** -0.5

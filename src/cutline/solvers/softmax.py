@@ -24,10 +24,14 @@ _THREADED_SCORES = 50_000
 
 @serial_blas()
 def choose_softmax(
-    sample: Rows, classes: int, folds: np.ndarray, fit_intercept: bool = True
+    sample: Rows,
+    classes: int,
+    folds: np.ndarray,
+    fit_intercept: bool = True,
+    scaling: Scaling | None = None,
 ) -> Choice:
     """The ridge falls until log-loss, which is steadier than a count of mistakes, rises."""
-    scaling = Scaling.learn(sample, centred=fit_intercept)
+    scaling = scaling or Scaling.learn(sample, centred=fit_intercept)
     rows = scaling.applied(sample)
     problems = partial(RidgeProblems, spectrum=Spectrum.of(rows), fit_intercept=fit_intercept)
     trials = list(_ever_weaker_ridges(rows, classes, folds, problems))

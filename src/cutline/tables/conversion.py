@@ -38,8 +38,12 @@ def _distinct(cells: pl.Series) -> tuple[np.ndarray, pl.Series]:
     return codes.to_physical().to_numpy().astype(np.int32), values
 
 
+def has_text_form(cells: pl.Series) -> bool:
+    return not (cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary, pl.Duration))
+
+
 def as_text(cells: pl.Series) -> pl.Series:
-    if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
+    if not has_text_form(cells):
         raise CutlineError(f"Column {cells.name!r} holds {cells.dtype}. Give it to --ignore.")
     return cells.cast(pl.String)
 

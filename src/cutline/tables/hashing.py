@@ -1,12 +1,14 @@
 """Hashes that are the same on every machine and in every release."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from cutline.tables.cells.text import MISSING
 
 _GOLDEN = 0x9E3779B97F4A7C15
+_CHARACTERS_AT_ONCE = 2**16
 
 
 def splitmix(keys: np.ndarray, seed: int) -> np.ndarray:
@@ -28,7 +30,9 @@ def below(hashes: np.ndarray, share: float | np.ndarray) -> np.ndarray:
 
 def text_hashes(texts: Sequence[str]) -> np.ndarray:
     """Equal where texts without surrounding blanks have the same `category_key`; 0 for missing."""
-    hashes = _folded_hashes(texts)
+    ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
+    cuts = np.flatnonzero(np.diff(ends // _CHARACTERS_AT_ONCE)) + 1
+    hashes = np.concatenate([_folded_hashes(texts[a:b]) for a, b in pairwise([0, *cuts, None])])
     hashes[np.isin(hashes, _MISSING)] = 0
     return hashes
 

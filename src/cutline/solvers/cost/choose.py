@@ -25,10 +25,14 @@ _MOST_NARROW_WEIGHTS = 600
 
 @serial_blas()
 def choose_classifier(
-    sample: Rows, costs: Costs, folds: np.ndarray, fit_intercept: bool = True
+    sample: Rows,
+    costs: Costs,
+    folds: np.ndarray,
+    fit_intercept: bool = True,
+    scaling: Scaling | None = None,
 ) -> Choice:
     """Among the logistic fits, which are enough to compare terms. `thorough` tries the rest."""
-    scaling = Scaling.learn(sample, centred=fit_intercept)
+    scaling = scaling or Scaling.learn(sample, centred=fit_intercept)
     rows = scaling.applied(sample)
     is_wide = rows.dense > MOST_NARROW_COLUMNS or rows.size > _MOST_NARROW_WEIGHTS
     kind = WideFitter if is_wide else NarrowFitter

@@ -10,33 +10,33 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from cutline.blocks import Blocks, row_ranges
 from cutline.errors import CutlineError
-from cutline.kernels.sparse import add_gram_times, add_sparse_squares
+from cutline.kernels.sparse import add_gram_times
 from cutline.solvers.gram import targets
 from cutline.solvers.least_squares.by_passes import LeastSquaresFit
 from cutline.solvers.matrices import csr_rows, entries_per_row
 from cutline.solvers.rows import Rows
+from cutline.solvers.scaling import Scaling
 from cutline.solvers.scoring import NOT_FINITE
 
 _TOLERANCE, _LAST_TOLERANCE = 1e-9, 1e-7
 _MOST_STEPS = 10_000
 _MOST_BLOCKS = 8
+_LARGEST = np.float64(1e150)
 
 
 class _NormalEquations:
     """Those of the centred columns, which are never formed."""
 
     def __init__(self, rows: Rows, ridge: float, fit_intercept: bool) -> None:
-        self.X, self.mass, self.ridge = rows.X, rows.mass, ridge
+        scaling = Scaling.learn(rows, centred=fit_intercept)
+        self.X, self.centre = scaling.centred(rows).X, scaling.centre
+        self.mass, self.ridge = rows.mass, ridge
         # Each block gives a number per column, so it should hold many times as many entries.
-        cells = max(rows.X.nnz // _MOST_BLOCKS, 4 * rows.dense, 2**17)
-        self.runs = Blocks[slice](row_ranges(len(rows), entries_per_row(rows.X), cells))
+        cells = max(self.X.nnz // _MOST_BLOCKS, 4 * rows.dense, 2**17)
+        self.runs = Blocks[slice](row_ranges(len(rows), entries_per_row(self.X), cells))
         self.shares = self.mass / self.mass.sum() * fit_intercept
-        self.means, squares = self.shares @ self.X, np.zeros(rows.dense)
-        add_sparse_squares(csr_rows(self.X), self.mass, squares)
-        if not np.isfinite(squares).all():
-            raise CutlineError(NOT_FINITE)
-        spreads = np.maximum(squares - self.means**2 * self.mass.sum(), 1e-8 * squares) + ridge
-        self.scale = np.where(spreads > 0, spreads, np.inf) ** -0.5
+        self.means = self.shares @ self.X
+        self.scale = scaling.factor / np.sqrt(self.mass.sum() + ridge * scaling.factor**2)
 
     def times(self, w: np.ndarray) -> np.ndarray:
         with_intercept = np.append(w, -self.means @ w)
@@ -56,14 +56,15 @@ class _NormalEquations:
             raise CutlineError(NOT_FINITE)
         sums, w = (self.mass * (y - mean)) @ self.X, np.zeros(len(self.means))
         if not (self.ridge and len(y) > len(w)):
-            w, _ = self._steps(sums, w, np.ones_like(w), _TOLERANCE)
+            alike = (self.scale > 0) * self.scale.mean()
+            w, _ = self._steps(sums, w, alike, _TOLERANCE)
         w, unfinished = self._steps(sums, w, self.scale, _LAST_TOLERANCE if w.any() else _TOLERANCE)
         if unfinished:
             raise CutlineError(
                 f"Least squares did not settle in {_MOST_STEPS:,} steps on these sparse columns, "
                 "which nearly depend on each other. Raise alpha, or pass a dense array."
             )
-        return np.append(w, mean - self.means @ w)
+        return np.append(w, mean - (self.centre + self.means) @ w)
 
     def _steps(
         self, sums: np.ndarray, start: np.ndarray, scale: np.ndarray, tolerance: float
@@ -78,5 +79,7 @@ class _NormalEquations:
 
 
 def by_conjugate_gradients(rows: Rows, ridge: float, fit_intercept: bool) -> LeastSquaresFit:
+    if not -_LARGEST < rows.X.data.min(initial=0) <= rows.X.data.max(initial=0) < _LARGEST:
+        raise CutlineError(NOT_FINITE)
     equations = _NormalEquations(rows, ridge, fit_intercept)
     return LeastSquaresFit(np.array(list(Blocks(list(targets(rows).T), equations.solve))), None)

@@ -10,13 +10,16 @@ from cutline.solvers.least_squares.by_passes import LeastSquaresFit
 from cutline.solvers.least_squares.cholesky import Factored
 from cutline.solvers.least_squares.exact import rounding_of
 from cutline.solvers.rows import Rows
-from cutline.solvers.scoring import NOT_FINITE
+from cutline.solvers.scoring import NOT_FINITE, check_finite
 
 _COLUMNS_AT_ONCE = 512
 _WORST_TO_CORRECT = 1e-8
 
 
 def of_wide_rows(rows: Rows, ridge: float, fit_intercept: bool) -> LeastSquaresFit:
+    if not rows.mass.all():  # Such rows would pass for dependent ones.
+        check_finite(rows.X)
+        rows = rows.take(np.flatnonzero(rows.mass))
     X, roots = rows.X[:], np.sqrt(rows.mass)
     shares = rows.mass / rows.mass.sum() * fit_intercept
     target_means = shares @ targets(rows)
