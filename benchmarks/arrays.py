@@ -9,7 +9,7 @@ from scipy import sparse
 from sklearn import linear_model
 
 import cutline
-from benchmarks.harness import best_times, duration, heading, row, simulated
+from benchmarks.harness import best_times, duration, heading, race, race_heading, row, simulated
 
 
 def _dense(rows, columns=20, kind=np.asarray):
@@ -58,9 +58,9 @@ SHAPES = {
 """Each maker gives X, amounts and labels."""
 
 
-def _compare(ours, peer, regress=False, shapes=SHAPES):
+def _compare(ours, peer, regress=False):
     heading("Input", "Rows", "fit", "Peer", "Ratio", "predict", "Peer", "Ratio")
-    for name, (make, rows) in shapes.items():
+    for name, (make, rows) in SHAPES.items():
         for size in (rows, 10 * rows):
             X, amounts, labels = make(size)
             y, cells = amounts if regress else labels, []
@@ -76,11 +76,6 @@ def least_squares():
     _compare(cutline.LeastSquares(), linear_model.Ridge(alpha=1e-9), regress=True)
 
 
-def least_squares_classifier():
-    """`LeastSquaresClassifier(alpha=1)` against `RidgeClassifier`."""
-    _compare(cutline.LeastSquaresClassifier(1.0), linear_model.RidgeClassifier())
-
-
 def perceptron():
     """`Perceptron` against scikit-learn's, for 10 epochs."""
     _compare(cutline.Perceptron(10), linear_model.Perceptron(max_iter=10, tol=None))
@@ -88,8 +83,21 @@ def perceptron():
 
 def cost_classifier():
     """`CostClassifier` against `LogisticRegressionCV`, which also validates on five folds."""
-    shapes = {name: shape for name, shape in SHAPES.items() if "20,000" not in name}
-    _compare(cutline.CostClassifier(), linear_model.LogisticRegressionCV(), shapes=shapes)
+    _compare(cutline.CostClassifier(), linear_model.LogisticRegressionCV())
 
 
-PARTS = [least_squares, least_squares_classifier, perceptron, cost_classifier]
+def digit_features():
+    """`DigitFeatures.transform` of 16 x 16 images, against the same sums in NumPy."""
+
+    def plain(images):
+        differing = abs(images - images[:, ::-1]) + abs(images - images[:, :, ::-1])
+        return np.c_[images.mean(axis=(1, 2)), -differing.sum(axis=(1, 2)) / 32]
+
+    race_heading()
+    for count in (10_000, 100_000):
+        images = np.random.default_rng(0).random((count, 16, 16))
+        ours = partial(cutline.DigitFeatures().fit(images).transform, images)
+        race(f"{count:,} images", ours, {"NumPy": partial(plain, images)})
+
+
+PARTS = [least_squares, perceptron, cost_classifier, digit_features]

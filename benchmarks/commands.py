@@ -56,9 +56,12 @@ def start_up():
     german = data_file("credit/german.csv")
     with tempfile.TemporaryDirectory() as folder:
         rule = Path(folder, "rule.json")
-        first = _fit(german, "good", "-o", rule, env=os.environ | {"NUMBA_CACHE_DIR": folder})
+        uncompiled = os.environ | {"NUMBA_CACHE_DIR": folder}
+        first = _fit(german, "good", "-o", rule, env=uncompiled)
         heading("Work", "Time", "Target")
         row("first fit, compiling included", duration(seconds(first)), "20 s")
+        optimal = _fit(german, "good", "--learner", "optimal", env=uncompiled)
+        row("then the first with --learner optimal", duration(seconds(optimal)), "")
         print()
         race_heading()
         imports = {"import numpy, polars": command(sys.executable, "-c", "import numpy, polars")}

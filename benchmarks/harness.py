@@ -35,6 +35,10 @@ def machine():
     return f"{name}, {os.cpu_count()} cores, {vectors}, Python {platform.python_version()}"
 
 
+def peak_megabytes():
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1000
+
+
 def heading(*cells):
     row(*cells)
     print("|" + "---|" * len(cells))

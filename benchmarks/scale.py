@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import as_frame, command, duration, heading, row, simulated
+from benchmarks.harness import as_frame, command, duration, heading, peak_megabytes, row, simulated
 
 ROWS_PER_FILE = 10**6
 
@@ -89,6 +89,6 @@ if __name__ == "__main__":
     started = time.perf_counter()
     predict = globals()[name](folder, task)
     taken = time.perf_counter() - started
-    peak = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1000
+    peak = peak_megabytes()
     X, y = simulated(ROWS_PER_FILE, 20, 999, task)
     print(json.dumps([taken, peak, predict and np.mean((predict(X) - y) ** 2.0)]))

@@ -86,25 +86,46 @@ def fit_and_predict():
             row(name, f"{size:,}", *cells)
 
 
+def _numpy_reasons(table):
+    """The three columns that lost each row the most under fixed weights, in words."""
+    X = table.drop("label").to_numpy()
+    worst = np.argsort(X, axis=1)[:, :3]
+    rows = zip(worst.tolist(), np.take_along_axis(X, worst, axis=1).tolist(), strict=True)
+    return [[f"x{j} is {x} ({x:.3g})" for j, x in zip(*own, strict=True)] for own in rows]
+
+
 def other_functions():
-    """On a scorecard of 20 columns. The baselines do less, and are there for scale."""
+    """On a scorecard of 20 columns. Where the baseline is cutline's own, it is there for scale."""
     rule = cutline.fit(as_frame(*simulated(20_000, 20)), "label", accept=1, features="bins")
     heading("Work", "100,000 rows", "1,000,000 rows", "Baseline", "Its time on 1,000,000")
     tables = [as_frame(*simulated(rows, 20, seed=1)) for rows in (10**5, 10**6)]
+    fit, customer = partial(cutline.fit, target="label"), pl.int_range(pl.len()).shuffle(0) // 4
+
+    def cut_off(table):
+        return cutline.threshold(table, "x0", "label", 1, 0.01)
+
+    def tied(table):
+        return table.with_columns(table["x0"].round(2))
+
+    def curve(table):
+        return roc_curve(table["label"], table["x0"])
+
     with tempfile.TemporaryDirectory() as folder:
         works = {
             "certify": (partial(cutline.certify, rule), "predict", rule.predict),
-            "reasons, 3 each": (rule.reasons, "predict", rule.predict),
-            "threshold": (
-                lambda t: cutline.threshold(t["x0", "label"], "x0", "label", 1, 0.01),
+            "reasons, 3 each": (rule.reasons, "NumPy and f-strings", _numpy_reasons),
+            "threshold": (cut_off, "roc_curve", curve),
+            "threshold, tied scores": (
+                lambda t: cut_off(tied(t)),
                 "roc_curve",
-                lambda t: roc_curve(t["label"], t["x0"]),
+                lambda t: curve(tied(t)),
             ),
-            "fit with a report": (
-                lambda t: cutline.fit(t, "label", report=Path(folder, "r.html")),
+            "fit in groups of 4": (
+                lambda t: fit(t.with_columns(g=customer), group="g"),
                 "fit",
-                lambda t: cutline.fit(t, "label"),
+                fit,
             ),
+            "fit with a report": (partial(fit, report=Path(folder, "r.html")), "fit", fit),
         }
         for name, (work, baseline, base) in works.items():
             times = (duration(_best(partial(work, table))) for table in tables)

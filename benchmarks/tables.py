@@ -1,6 +1,7 @@
 """Reading and typing a clean CSV file, against bare `polars.read_csv`."""
 
 import shutil
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from benchmarks.harness import as_frame, race, race_heading, simulated
+from benchmarks.harness import as_frame, command, peak_megabytes, race, race_heading, simulated
 from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
@@ -36,18 +37,29 @@ def reading():
     with tempfile.TemporaryDirectory() as folder:
         path, longer = Path(folder, "t.csv"), Path(folder, "longer.csv")
 
-        def compare(work, file):
+        def compare(work, file, **style):
             size = f"{work}, {file.stat().st_size / 1e6:,.0f} MB"
-            race(size, partial(read_and_type, file), {"Polars": partial(pl.read_csv, file)}, 0.33)
+            peer = {"Polars": partial(pl.read_csv, file, **style)}
+            race(size, partial(read_and_type, file), peer, None if style else 0.33)
 
         _mixed(1_100_000).write_csv(path, float_precision=6)
         compare("numbers, text, dates and gaps", path)
         as_frame(*simulated(1_050_000, 20)).write_csv(path, float_precision=6)
         compare("numbers", path)
+        european = Path(folder, "european.csv")
+        style = {"separator": ";", "decimal_comma": True}
+        pl.read_csv(path).write_csv(european, float_precision=6, **style)
+        compare("semicolons and decimal commas", european, **style)
         shutil.copy(path, longer)
         with longer.open("ab") as file:
             file.write(path.read_bytes().partition(b"\n")[2] * 9)
         compare("numbers", longer)
+        peak = command(sys.executable, "-m", __name__, longer)().stdout.decode().strip()
+        print(f"\nPeak memory on the last: {peak} MB")
 
 
 PARTS = [reading]
+
+if __name__ == "__main__":
+    read_and_type(sys.argv[1])
+    print(peak_megabytes())

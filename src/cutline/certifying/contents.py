@@ -13,7 +13,7 @@ from cutline.tables.chunk import Chunk
 from cutline.tables.hashing import below
 
 _SAMPLED_ROWS = 10_000
-_WITNESSES = 1024
+_WITNESSES, _MOST_COMPARED = 1024, 50_000
 _FIRST_ROWS = 64
 
 _COLUMNS_JUDGED = 200
@@ -40,7 +40,7 @@ class Contents:
             np.concatenate([self.hashes, other.hashes]),
             np.concatenate([self.counts, other.counts]),
             self.samples + other.samples,
-            np.union1d(self.marked, other.marked),
+            _distinct(np.concatenate([self.marked, other.marked])),
             np.concatenate([self.first, other.first])[:_FIRST_ROWS],
         )
 
@@ -63,9 +63,9 @@ class ContentScan:
 
     @property
     def witness_share(self) -> float:
-        return (
-            self.earlier.witness_share if self.earlier else min(1.0, _WITNESSES / self.table_rows)
-        )
+        if self.earlier:
+            return min(self.earlier.witness_share, _MOST_COMPARED / self.table_rows)
+        return min(1.0, _WITNESSES / self.table_rows)
 
     def __call__(self, chunk: Chunk, labelled: np.ndarray, witnessed: np.ndarray) -> Contents:
         """Both masks pick rows; `witnessed` ones are those to remember, or to compare."""
@@ -73,7 +73,7 @@ class ContentScan:
         sampled = np.flatnonzero(below(hashes, _SAMPLED_ROWS / self.table_rows) & labelled)
         distinct, at, counts = np.unique(hashes[sampled], return_index=True, return_counts=True)
         few = chunk.only(self.columns[:_COLUMNS_JUDGED]).take(sampled[at])
-        marked = np.unique(hashes[below(hashes, self.witness_share) & witnessed])
+        marked = _distinct(hashes[below(hashes, self.witness_share) & witnessed])
         if self.earlier:
             first = np.unique(hashes[np.isin(_short(hashes), _unpacked(self.earlier.first_rows))])
         else:
@@ -114,6 +114,11 @@ def refuse_training_rows(fresh: Contents, earlier: Fingerprint, trained: int, pl
 
 def _too_many(matches: int, among: int, chance: float) -> bool:
     return matches > 0 and betainc(matches, among - matches + 1, chance) < 0.002
+
+
+def _distinct(hashes: np.ndarray) -> np.ndarray:
+    """Asked for counts, NumPy sorts, which on hashes is many times faster than its hash table."""
+    return np.unique(hashes, return_counts=True)[0]
 
 
 def _short(hashes: np.ndarray) -> np.ndarray:

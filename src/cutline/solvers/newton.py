@@ -86,7 +86,8 @@ def newton(
     """
     w, step = start, np.zeros_like(start)
     best, promise, length = np.inf, 0.0, 1.0
-    is_stale, hessian = hessian is None, np.zeros_like(penalty) if hessian is None else hessian
+    is_stale, solve = hessian is None, None
+    hessian = np.zeros_like(penalty) if hessian is None else hessian
     for _ in range(max_passes):
         trial = w + length * step
         sums = blocks.total(partial(_expansion, loss=loss, w=trial, with_hessian=is_stale))
@@ -98,8 +99,11 @@ def newton(
                 break
             continue
         w, best, length = trial, value, min(1.0, 3 * length)
-        hessian, descent = sums[:-1, :-1] if is_stale else hessian, sums[-1, :-1] - restraint
-        step = solve_positive(hessian + penalty, descent)
+        if is_stale or solve is None:
+            hessian = sums[:-1, :-1] if is_stale else hessian
+            solve = inverse_of(hessian + penalty)
+        descent = sums[-1, :-1] - restraint
+        step = solve(descent)
         earlier, promise = promise or np.inf, descent @ step
         if promise < tolerance:
             return Minimum(w + step, hessian)
@@ -108,6 +112,10 @@ def newton(
     return Minimum(w, hessian)
 
 
-def solve_positive(hessian: np.ndarray, descent: np.ndarray) -> np.ndarray:
-    _, step, singular = lapack.dposv(hessian, descent)
-    return np.linalg.lstsq(hessian, descent)[0] if singular else step
+def inverse_of(hessian: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that divides by the matrix, which is factored once."""
+    try:
+        root = np.linalg.cholesky(hessian).T  # NumPy's lets other threads run meanwhile.
+    except np.linalg.LinAlgError:
+        return lambda descent: np.linalg.lstsq(hessian, descent)[0]
+    return lambda descent: lapack.dpotrs(root, descent)[0]

@@ -6,7 +6,7 @@ from cutline.blocks import Blocks
 from cutline.blocks.blas import serial_blas
 from cutline.solvers.gram import gram
 from cutline.solvers.least_squares.by_passes import least_squares
-from cutline.solvers.newton import ridge_penalty, solve_positive
+from cutline.solvers.newton import inverse_of, ridge_penalty
 from cutline.solvers.rows import Rows
 from cutline.solvers.scaling import Scaling
 from cutline.solvers.validation import Choice, clear_winner, cross_validate, mean_losses
@@ -25,7 +25,7 @@ def choose_regression(sample: Rows, folds: np.ndarray) -> Choice:
     def squared_errors(kept: Rows, left_out: Rows) -> np.ndarray:
         products = gram(kept)
         penalties = (ridge_penalty(rows.size, ridge or _AS_GOOD_AS_NONE) for ridge in _RIDGES)
-        fits = [solve_positive(products[:-1, :-1] + P, products[:-1, -1]) for P in penalties]
+        fits = [inverse_of(products[:-1, :-1] + P)(products[:-1, -1]) for P in penalties]
         return (left_out.scores(np.array(fits)) - left_out.y) ** 2
 
     losses = cross_validate(rows, folds, squared_errors) * rows.mass

@@ -12,9 +12,9 @@ import numpy as np
 from cutline.solvers.newton import (
     Loss,
     Minimum,
+    inverse_of,
     newton,
     row_terms,
-    solve_positive,
     squared_loss,
 )
 from cutline.solvers.rows import Rows
@@ -40,7 +40,7 @@ class Card:
         """The same steps with another ridge, by one Newton step that needs no pass."""
         penalty = _penalty(self.stairs, self.fit.w, ridge)
         bend = self.fit.hessian
-        w = solve_positive(bend + penalty, (bend + self.penalty) @ self.fit.w)
+        w = inverse_of(bend + penalty)((bend + self.penalty) @ self.fit.w)
         return Card(self.stairs, Minimum(w, bend), penalty)
 
     def scores(self, fine: Rows, ridges: Sequence[float]) -> np.ndarray:
@@ -158,7 +158,7 @@ def _with_missing_apart(stairs: Staircase, seen: np.ndarray) -> Staircase:
 def _pruned(card: Card, price: float, most_lines: int) -> tuple[Staircase, np.ndarray]:
     """Remove the step that would be missed least while the rest adjust, until all pay their way."""
     differences, w = card.stairs.differences, card.fit.w
-    response = solve_positive(card.fit.hessian + card.penalty, differences.T)
+    response = inverse_of(card.fit.hessian + card.penalty)(differences.T)
     covariance, heights = differences @ response, differences @ w
     removed = np.zeros(len(heights), bool)
     while True:
@@ -174,5 +174,5 @@ def _pruned(card: Card, price: float, most_lines: int) -> tuple[Staircase, np.nd
         removed[least] = True
     if removed.any():
         response, differences = response[:, removed], differences[removed]
-        w = w - response @ solve_positive(differences @ response, differences @ w)
+        w = w - response @ inverse_of(differences @ response)(differences @ w)
     return card.stairs.with_steps(card.stairs.steps[removed], False), w

@@ -26,6 +26,7 @@ from cutline.tables.source import Source
 
 _PART_BYTES = 16 * 2**20
 _HEAD_BYTES = 2**20
+_SCANNED_BYTES = 2**16
 _USUAL_PACKING = 4
 _PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
@@ -143,8 +144,11 @@ def _cut(whole: TextPart) -> Iterator[TextPart]:
 def _record_ends(file: BinaryIO, size: int) -> Iterator[int]:
     """Line ends, a part apart, that are not inside a quoted field."""
     while file.tell() + _PART_BYTES < size:
-        run = file.read(_PART_BYTES) + file.readline()
-        quotes, end = run.count(b'"') if b'"' in run else 0, file.tell()
+        # In pieces that stay in cache, and are mostly ruled out by a search, which is faster.
+        step = min(_PART_BYTES, _SCANNED_BYTES)
+        pieces = (file.read(step) for _ in range(_PART_BYTES // step))
+        quotes = sum(piece.count(b'"') for piece in pieces if b'"' in piece)
+        quotes, end = quotes + file.readline().count(b'"'), file.tell()
         while quotes % 2 and file.tell() < min(end + _HEAD_BYTES, size):
             quotes += file.readline().count(b'"')
         if quotes % 2:  # No field is that long: the odd quote was a plain character, as in 5".

@@ -68,7 +68,8 @@ def _converted(table: Any) -> pl.DataFrame:
 
     if nw.dependencies.is_pandas_dataframe(table):
         names = distinct_names(map(str, table.columns))
-        return pl.DataFrame({n: _from_pandas(table.iloc[:, at]) for at, n in enumerate(names)})
+        columns = (_from_pandas(column) for _, column in table.items())
+        return pl.DataFrame(dict(zip(names, columns, strict=True)))
     frame = nw.from_native(table, eager_only=True, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
         raise CutlineError(
