@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import cutline
-from benchmarks.harness import as_frame, duration, heading, row, seconds, simulated
+from benchmarks.harness import as_frame, best_times, duration, heading, row, seconds, simulated
 
 
 def _text(rows):
@@ -79,7 +79,8 @@ def fit_and_predict():
                 _best(lambda table=table, rules=rules: rules.append(cutline.fit(table, "label"))),
                 _best(partial(peer.fit, X[:train], y[:train])),
             )
-            predicts = _best(partial(rules[0].predict, table)), _best(partial(peer.predict, X))
+            works = {"own": partial(rules[0].predict, table), "peer": partial(peer.predict, X)}
+            predicts = best_times(works, budget=0.5).values()
             cells = (
                 c for a, b in (fits, predicts) for c in (duration(a), duration(b), f"{b / a:.3g}x")
             )

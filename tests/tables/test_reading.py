@@ -351,3 +351,9 @@ def test_texts_hash_alike_just_when_they_are_one_category(texts):
     pairs = set(zip(map(category_key, texts), text_hashes(texts).tolist(), strict=True))
     assert len(pairs) == len(dict(pairs)) == len({hashed for _, hashed in pairs})
     assert all((hashed == 0) == (key == "") for key, hashed in pairs)
+
+
+@pytest.mark.parametrize("late", ["1.234", "1234"])
+def test_dotted_dates_beside_decimal_commas_are_no_thousands_marks(saved, late):
+    cells = read(saved("day;x\n" + "13.02.1970;1,5\n" * 200 + f"14.02.1970;{late}\n"))
+    assert (cells["day"][-2:], cells["x"][-2:]) == ([43, 44], [1.5, 1234])

@@ -49,7 +49,7 @@ class Claimant:
 
     def cut_off(self, tally: Tally) -> tuple[float, Guarantee]:
         """The lowest threshold that keeps false accepts under the cap, and its guarantee."""
-        cap, bad = self.goal.max_false_accept or 0.0, tally.take(tally.truth == 0).one_per_case()
+        cap, bad = self.goal.max_false_accept or 0.0, tally.of_label(0).one_per_case()
         cases = int(bad.count.sum())
         affordable = affordable_errors(cases, cap, self.delta)
         if affordable is None:
@@ -127,7 +127,7 @@ class Claimant:
 
     def _rate(self, tally: Tally, truth: int) -> tuple[Bounded | None, int]:
         """The share of one label's cases that got the other label, and how many cases there are."""
-        cases = tally.take(tally.truth == truth).one_per_case()
+        cases = tally.of_label(truth).one_per_case()
         wrong, n = int(cases.count[cases.answer != truth].sum()), int(cases.count.sum())
         return Bounded(wrong / n, binomial(wrong, n, self.confidence, self.tries)) if n else None, n
 

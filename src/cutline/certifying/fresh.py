@@ -113,7 +113,7 @@ def _contradicts(claimant: Claimant, tally: Tally, stored: float | None) -> bool
         tally = tally.one_per_case()
         losses, stored = (tally.value > stored).astype(float), 1 - goal.coverage
     elif goal.max_false_accept is not None:
-        tally = tally.take(tally.truth == 0).one_per_case()
+        tally = tally.of_label(0).one_per_case()
         losses = tally.answer.astype(float)
     else:
         losses = claimant.cost_table()[tally.truth, tally.answer]

@@ -41,7 +41,10 @@ class Tally:
 
     def take(self, which: np.ndarray) -> "Tally":
         columns = [getattr(self, field.name) for field in fields(self)]
-        return Tally(*(column[which] if len(column) else column for column in columns))
+        return Tally(*(column.take(which) if len(column) else column for column in columns))
+
+    def of_label(self, truth: int) -> "Tally":
+        return self.take(np.flatnonzero(self.truth == truth))
 
     def one_per_case(self) -> "Tally":
         if not self.is_grouped:
@@ -62,7 +65,9 @@ class Tally:
 
     def largest(self, rank: int) -> float:
         """The value that has `rank` rows ahead of it."""
-        order = np.argsort(-self.value)
+        # Every entry counts at least one row, so only the largest rank + 1 can matter.
+        few = np.argpartition(-self.value, min(rank, len(self.value) - 1))[: rank + 1]
+        order = few[np.argsort(-self.value[few])]
         return float(self.value[order[np.searchsorted(np.cumsum(self.count[order]), rank + 1)]])
 
     def cut_at(self, threshold: float) -> "Tally":

@@ -110,10 +110,11 @@ def _comparable(cells: pl.Series) -> np.ndarray:
     if not has_text_form(cells):
         return np.zeros(len(cells))
     cells = cells if cells.dtype.is_numeric() else as_text(cells).str.strip_chars(BLANKS)
-    numbers = cells.cast(pl.Float64, strict=False).to_numpy(writable=True)
-    words = np.flatnonzero(~np.isfinite(numbers))
-    hashes = to_text(cells.gather(words), Column(cells.name, "category")).hashes
-    numbers[words] = hashes >> _SPARE_BITS
+    numbers = cells.cast(pl.Float64, strict=False).to_numpy()
+    if len(words := np.flatnonzero(~np.isfinite(numbers))):
+        hashes = to_text(cells.gather(words), Column(cells.name, "category")).hashes
+        numbers = numbers.copy()
+        numbers[words] = hashes >> _SPARE_BITS
     return numbers
 
 

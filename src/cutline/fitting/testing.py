@@ -58,7 +58,7 @@ def _refuse_shared_groups(training: Table, test: Table, group: str) -> None:
 
 def training_cut_off(tally: Tally, cap: float) -> float:
     """The threshold at which the training rows themselves just meet the cap."""
-    bad = tally.take(tally.truth == 0).one_per_case()
+    bad = tally.of_label(0).one_per_case()
     return bad.largest(math.floor(cap * bad.count.sum()))
 
 

@@ -79,10 +79,11 @@ def newton(
     tolerance: float = TOLERANCE,
     max_passes: int = 40,
     hessian: np.ndarray | None = None,
+    always_afresh: bool = False,
 ) -> Minimum:
     """Stop once a step promises less than `tolerance`; that last step is taken unchecked.
 
-    `hessian` is the loss's own near `start`, if it is known.
+    `hessian` is the loss's own near `start`, if it is known. `always_afresh` reuses none.
     """
     w, step = start, np.zeros_like(start)
     best, promise, length = np.inf, 0.0, 1.0
@@ -108,7 +109,7 @@ def newton(
         if promise < tolerance:
             return Minimum(w + step, hessian)
         is_slow = not is_stale and promise > _FAST_PROGRESS * earlier
-        is_stale = is_slow or promise > _SHORT_STEP * value
+        is_stale = always_afresh or is_slow or promise > _SHORT_STEP * value
     return Minimum(w, hessian)
 
 

@@ -65,12 +65,15 @@ class Conventions:
     form: ReadOptions
     proven: set[str]
     separator: str | None
+    parsed_with_commas: set[str]
+    """The columns that came as numbers because the file's first rows proved that mark."""
 
     def settle(self, column: Column, evidence: Evidence) -> Column:
         """The column with the style in which this table's cells are to be read."""
         counts, kind = evidence.counts, column.kind
         if kind not in _STYLES or counts["typed"] == counts["filled"]:
-            return Column(column.name, kind, coded=column.coded)
+            with_commas = kind == "number" and column.name in self.parsed_with_commas
+            return Column(column.name, kind, "," if with_commas else None, column.coded)
         if counts["percent"] and counts["above one"]:
             bare = ~pl.col("cell").str.ends_with("%") & (pl.coalesce(*NUMBER_STYLES).abs() > 1)
             raise Doubt(column.name, bare, "lacks the % that other cells have. Write them alike.")

@@ -115,7 +115,9 @@ def _joined(name: str, sources: list[Source]) -> Source:
         parts += source.parts if alike else [_Respelt(part, own) for part in source.parts]
         text |= {ours for ours, theirs in own.items() if theirs in source.text}
     cells = sum(source.cells for source in sources)
-    return replace(first, name=name, parts=parts, cells=cells, text=frozenset(text))
+    joined = replace(first, name=name, parts=parts, cells=cells, text=frozenset(text))
+    agree = all(source.decimal == first.decimal for source in sources)
+    return joined if agree else replace(joined, plain_numbers=frozenset(), decimal=".")
 
 
 def _same_columns(first: Source, other: Source) -> dict[str, str]:

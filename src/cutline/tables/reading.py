@@ -57,11 +57,15 @@ def read_table(
             found = _inspect(source, list(dict.fromkeys(spelling.values())), examined, plain)
         evidence = {name: _total_evidence(found, spelling[name]) for name in names}
         columns = {n: infer_column(n, evidence[n], n in categorical) for n in infer} | stated
-        conventions = Conventions(form, proven_styles(evidence.values()), source.separator)
+        proven = proven_styles(evidence.values())
         texts = {spelling[name] for name, column in columns.items() if column.kind == "category"}
-        if not (misjudged := plain if "," in conventions.proven else plain & texts):
-            return _settled(source, found, Reader(columns, spelling, plain), conventions, evidence)
+        other_mark = "," if source.decimal == "." else "."
+        if not (misjudged := plain if other_mark in proven else plain & texts):
+            break
         plain -= misjudged  # Their first rows were misleading, so they are read again as text.
+    commas = {n for n in names if spelling[n] in plain and source.decimal == ","}
+    conventions = Conventions(form, proven | ({","} if commas else set()), source.separator, commas)
+    return _settled(source, found, Reader(columns, spelling, plain), conventions, evidence)
 
 
 def _settled(
@@ -89,7 +93,7 @@ def _worth_parsing_early(
 ) -> frozenset[str]:
     """Parsing numbers as the file is read is fastest, unless 1.234 could be over a thousand."""
     hints_at_commas = source.separator == ";" or "," in {form.decimal, *(c.style for c in known)}
-    return frozenset() if hints_at_commas else source.plain_numbers
+    return frozenset() if hints_at_commas and source.decimal == "." else source.plain_numbers
 
 
 def _inspect(

@@ -35,6 +35,8 @@ class Source:
     """The columns that arrive as text, in any part."""
     plain_numbers: frozenset[str] = frozenset()
     """Text columns whose first rows are numbers that can be read in only one way."""
+    decimal: str = "."
+    """The mark that those columns have."""
     separator: str | None = None
     runner: Runner = field(default_factory=Runner)
 

@@ -12,7 +12,7 @@ from cutline.solvers.optimal.geometry import Geometry
 from cutline.solvers.rows import Rows
 
 _ANNEALED_CELLS = 400_000
-_PASSES_PER_STAGE = 5
+_PASSES_PER_STAGE, _TOLERANCE = 5, 1e-2
 _BAND = 14
 """Rows further from the hyperplane than this add only a constant to the smooth count."""
 
@@ -43,7 +43,8 @@ class _SmoothFits:
         blocks = Blocks[Rows]([Rows(self.X[near], np.ones(near.sum()), weights[near])])
         self.work += _PASSES_PER_STAGE * (near.sum() * (60 + d * d / 12) + 200_000)
         penalty = ridge_penalty(d + 1, ridge, fit_intercept=False)
-        return newton(blocks, loss, penalty, np.append(w, 0), max_passes=_PASSES_PER_STAGE).w[:-1]
+        start, passes = np.append(w, 0), _PASSES_PER_STAGE
+        return newton(blocks, loss, penalty, start, _TOLERANCE, passes, always_afresh=True).w[:-1]
 
     def logistic(self, weights: np.ndarray) -> np.ndarray:
         return self.fit(logistic_loss, weights, 1.0, np.zeros(self.X.shape[1]))

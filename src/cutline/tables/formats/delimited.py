@@ -11,8 +11,8 @@ from typing import BinaryIO
 import polars as pl
 
 from cutline.errors import CutlineError
-from cutline.tables.cells.text import MISSING, fold
 from cutline.tables.formats.dialect import find_separator, to_utf8
+from cutline.tables.formats.first_numbers import plain_columns
 from cutline.tables.formats.header import (
     ROWS_EXAMINED,
     find_layout,
@@ -28,8 +28,6 @@ _PART_BYTES = 16 * 2**20
 _HEAD_BYTES = 2**20
 _SCANNED_BYTES = 2**16
 _USUAL_PACKING = 4
-_PLAIN = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2}\.[0-9]{3}")
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
 
 
@@ -41,11 +39,12 @@ class TextPart:
     start: int = 0
     stop: int | None = None
     skipped_lines: int = 0
+    decimal: str = "."
     rows = None
 
     def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
         try:
-            cells = parse(self._text(), self.separator, self.names, numbers)
+            cells = parse(self._text(), self.separator, self.names, numbers, self.decimal)
         except BadRecord as bad:
             raise CutlineError(
                 f"{self._place(bad.line)} {bad.fault}. Mend that line, or give --separator."
@@ -94,7 +93,11 @@ def open_text(
     if layout.first_data_row >= len(rows):
         return Source(name, layout.names, [], 0, frozenset(), separator=separator)
 
-    whole = TextPart(file, separator, layout.names, 0, None, numbered[layout.first_data_row][0] - 1)
+    plain, decimal = plain_columns(
+        layout.names, rows[layout.first_data_row :], separator, form.decimal
+    )
+    skipped_lines = numbered[layout.first_data_row][0] - 1
+    whole = TextPart(file, separator, layout.names, skipped_lines=skipped_lines, decimal=decimal)
     packed = file.is_packed()
     lines = file.size() * (_USUAL_PACKING if packed else 1) * (head.count("\n") + 1) / len(head)
     return Source(
@@ -103,7 +106,8 @@ def open_text(
         [whole] if wide or packed else list(_cut(whole)),
         cells=lines * len(layout.names),
         text=frozenset(layout.names),
-        plain_numbers=_plain_numbers(layout.names, rows[layout.first_data_row :]),
+        plain_numbers=plain,
+        decimal=decimal,
         separator=separator,
     )
 
@@ -117,19 +121,6 @@ def _head(file: TextFile, wide: bool) -> str:
     if b"\0" in head:
         raise CutlineError(f"{file.name} is not a table in text. If it is, give its --encoding.")
     return head.decode(errors="ignore")
-
-
-def _plain_numbers(names: list[str], rows: list[list[str]]) -> frozenset[str]:
-    columns = zip(names, *(row for row in rows if len(row) == len(names)), strict=True)
-    return frozenset(name for name, *cells in columns if _is_plain(cells))
-
-
-def _is_plain(cells: list[str]) -> bool:
-    """Not where 1.504 stands beside 840, and so could be over a thousand."""
-    filled = [cell for cell in cells if fold(cell) not in MISSING]
-    dotted = [cell for cell in filled if "." in cell]
-    in_doubt = 0 < len(dotted) < len(filled) and all(map(_MAYBE_THOUSANDS.fullmatch, dotted))
-    return bool(filled) and all(map(_PLAIN.fullmatch, filled)) and not in_doubt
 
 
 def _cut(whole: TextPart) -> Iterator[TextPart]:

@@ -8,6 +8,7 @@ import csv
 import io
 from collections.abc import Collection, Iterator, Sequence
 
+import numpy as np
 import polars as pl
 
 from cutline.progress import notes
@@ -51,7 +52,7 @@ def data_records(
 
 
 def parse(
-    text: bytes, separator: str, names: Sequence[str], numbers: Collection[str]
+    text: bytes, separator: str, names: Sequence[str], numbers: Collection[str], decimal: str
 ) -> pl.DataFrame:
     """Cells as text, except that columns among `numbers` are floats if all their cells are."""
     quoted = b'"' in text
@@ -59,7 +60,7 @@ def parse(
         text = b"\n".join(b" ".join(line.split()) for line in text.splitlines())
     if not (quoted and (separator == " " or f'{separator} "'.encode() in text)):
         for as_numbers in (numbers, ()) if numbers else ((),):
-            frame = _parse_with_polars(text, separator, names, as_numbers)
+            frame = _parse_with_polars(text, separator, names, as_numbers, decimal)
             if frame is not None and _is_whole(frame, text, separator, quoted):
                 return frame
     skipped: list[int] = []
@@ -70,16 +71,34 @@ def parse(
 
 
 def _parse_with_polars(
-    text: bytes, separator: str, names: Sequence[str], numbers: Collection[str]
+    text: bytes, separator: str, names: Sequence[str], numbers: Collection[str], decimal: str
 ) -> pl.DataFrame | None:
     schema = {name: pl.Float64 if name in numbers else pl.String for name in names}
     missing = dict.fromkeys(numbers, "?" if b"?" in text else "NA") if numbers else None
     try:
-        return pl.read_csv(
-            text, has_header=False, separator=separator, schema=schema, null_values=missing
+        frame = pl.read_csv(
+            text,
+            has_header=False,
+            separator=separator,
+            schema=schema,
+            null_values=missing,
+            decimal_comma=decimal == ",",
         )
     except pl.exceptions.PolarsError:
         return None
+    # Polars would take the thousands mark in 1.234 for a second decimal mark.
+    may_hold_points = decimal == "," and numbers and b"." in text
+    return None if may_hold_points and _count(text, ".") != _count_in_text(frame, ".") else frame
+
+
+def _count(text: bytes, character: str) -> int:
+    """Several times faster than `bytes.count`, and lets other threads run."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(character)))
+
+
+def _count_in_text(frame: pl.DataFrame, character: str) -> int:
+    texts = (column for column in frame if column.dtype == pl.String)
+    return sum(int(column.str.count_matches(character, literal=True).sum()) for column in texts)
 
 
 def _is_whole(frame: pl.DataFrame, text: bytes, separator: str, quoted: bool) -> bool:
@@ -88,9 +107,8 @@ def _is_whole(frame: pl.DataFrame, text: bytes, separator: str, quoted: bool) ->
         return True
     if all((is_empty := is_empty & _blank(column)).any() for column in frame):
         return False
-    texts = [column for column in frame if column.dtype == pl.String] if quoted else []
-    inside = sum(column.str.count_matches(separator, literal=True).sum() for column in texts)
-    return text.count(separator.encode()) - inside == frame.height * (frame.width - 1)
+    inside = _count_in_text(frame, separator) if quoted else 0
+    return _count(text, separator) - inside == frame.height * (frame.width - 1)
 
 
 def _blank(column: pl.Series) -> pl.Series:
