@@ -61,7 +61,8 @@ def streaming():
         with tempfile.TemporaryDirectory() as folder:
             for files in (20, 40):
                 _write(folder, task, files)
-                (floor, *_), ours = (_measure(c, folder, task) for c in (_polars_sum, _cutline))
+                floor = min(_measure(_polars_sum, folder, task)[0] for _ in range(3))
+                ours = _measure(_cutline, folder, task)
                 row(
                     task,
                     f"{files}M",

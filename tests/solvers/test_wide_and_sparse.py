@@ -6,12 +6,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from cutline import CostClassifier, CutlineError, LeastSquares
 from cutline.kernels.losses import logistic_loss, sigmoid_loss
 from cutline.solvers.epochs import visits
 from cutline.solvers.gram import gram
+from cutline.solvers.regression import choose_regression
 from cutline.solvers.rows import Rows
 from tests.support import coefficients, pseudo_inverse
 
@@ -162,3 +164,12 @@ def test_a_wide_fit_finds_a_small_difference_between_related_columns():
     X = np.cumsum(rng.normal(size=(6000, 201)), axis=1) + 100 * rng.normal(size=(6000, 1))
     y = X[:, 101] > X[:, 100]
     assert CostClassifier().fit(X[:4000], y[:4000]).score(X[4000:], y[4000:]) > 0.89
+
+
+def test_ridges_are_validated_alike_with_more_columns_than_rows():
+    rng = np.random.default_rng(0)
+    X, y, folds = rng.normal(size=(60, 300)), rng.normal(size=60), np.arange(60) % 5
+    Z = (X - X.mean(axis=0)) / X.std(axis=0)
+    predicted = cross_val_predict(Ridge(100), Z, y, cv=PredefinedSplit(folds))
+    compared = choose_regression(Rows(X, y), folds).compared
+    assert compared["least squares, ridge 100"] == pytest.approx(np.mean((predicted - y) ** 2))

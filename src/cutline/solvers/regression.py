@@ -11,16 +11,17 @@ from cutline.solvers.rows import Rows
 from cutline.solvers.scaling import Scaling
 from cutline.solvers.validation import Choice, clear_winner, cross_validate, mean_losses
 
-_RIDGES = (0, 0.1, 1, 10, 100, 1000)
+_RIDGES = (0, 0.1, 1, 10, 100, 1000, 10_000)
 _AS_GOOD_AS_NONE = 1e-7
 _STANDARD_ERRORS = 1.0
 _DIGITS = 10
+_NARROW = 200
 
 
 @serial_blas()
 def choose_regression(sample: Rows, folds: np.ndarray) -> Choice:
     scaling = Scaling.learn(sample)
-    rows = scaling.applied(sample)
+    rows = _no_wider_than_long(scaling.applied(sample))
 
     def squared_errors(kept: Rows, left_out: Rows) -> np.ndarray:
         products = gram(kept)
@@ -40,3 +41,13 @@ def choose_regression(sample: Rows, folds: np.ndarray) -> Choice:
     names = [f"least squares, ridge {ridge:g}" if ridge else "least squares" for ridge in _RIDGES]
     w, compared = refit(sample.blocks(), 1.0), mean_losses(names, losses, rows)
     return Choice(names[best], w, losses[best], losses[best], compared, refit)
+
+
+def _no_wider_than_long(rows: Rows) -> Rows:
+    """A ridge predicts from the rows' products with each other alone, which fewer columns give."""
+    if rows.size <= max(len(rows), _NARROW):
+        return rows
+    X = rows.densified().X
+    products = X @ X.T
+    products.flat[:: len(rows) + 1] += 1e-10 * products.diagonal().max() + 1e-100
+    return Rows(np.linalg.cholesky(products), rows.y, rows.weights)

@@ -124,20 +124,22 @@ def _head(file: TextFile, wide: bool) -> str:
 
 
 def _cut(whole: TextPart) -> Iterator[TextPart]:
+    # Each column of a part takes some Python, so a wide table's parts are larger.
+    part_bytes, size = _PART_BYTES * min(len(whole.names) // 400 + 1, 8), whole.file.size()
     with whole.file.open() as file:
-        cuts = [0, *_record_ends(file, whole.file.size()), whole.file.size()]
+        cuts = [0, *_record_ends(file, size, part_bytes), size]
     for start, stop in pairwise(cuts):
         yield replace(
             whole, start=start, stop=stop, skipped_lines=0 if start else whole.skipped_lines
         )
 
 
-def _record_ends(file: BinaryIO, size: int) -> Iterator[int]:
+def _record_ends(file: BinaryIO, size: int, part_bytes: int) -> Iterator[int]:
     """Line ends, a part apart, that are not inside a quoted field."""
-    while file.tell() + _PART_BYTES < size:
+    while file.tell() + part_bytes < size:
         # In pieces that stay in cache, and are mostly ruled out by a search, which is faster.
-        step = min(_PART_BYTES, _SCANNED_BYTES)
-        pieces = (file.read(step) for _ in range(_PART_BYTES // step))
+        step = min(part_bytes, _SCANNED_BYTES)
+        pieces = (file.read(step) for _ in range(part_bytes // step))
         quotes = sum(piece.count(b'"') for piece in pieces if b'"' in piece)
         quotes, end = quotes + file.readline().count(b'"'), file.tell()
         while quotes % 2 and file.tell() < min(end + _HEAD_BYTES, size):
