@@ -35,9 +35,8 @@ INCUMBENT = Candidate(WEIGHTED, 1)
 
 
 def logistic_candidates(ridges: tuple[float, ...], can_shift: bool) -> list[Candidate]:
-    """The incumbent comes first, then the other `ridges`."""
     families = (WEIGHTED, SHIFTED) if can_shift else (WEIGHTED,)
-    return [Candidate(f, ridge) for f in families for ridge in (INCUMBENT.ridge, *ridges)]
+    return [Candidate(f, ridge) for f in families for ridge in ridges]
 
 
 def sigmoid_candidates(has_dense_columns: bool) -> list[Candidate]:

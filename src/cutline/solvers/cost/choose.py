@@ -11,7 +11,7 @@ import numpy as np
 
 from cutline.blocks import Blocks
 from cutline.blocks.blas import serial_blas
-from cutline.solvers.cost.candidates import Candidate, logistic_candidates
+from cutline.solvers.cost.candidates import INCUMBENT, Candidate, logistic_candidates
 from cutline.solvers.cost.narrow import NarrowFitter
 from cutline.solvers.cost.wide import WideFitter
 from cutline.solvers.rows import Costs, Rows
@@ -38,8 +38,7 @@ def choose_classifier(
     kind = WideFitter if is_wide else NarrowFitter
     fitter = kind(rows, costs.averaging_one(rows), folds, fit_intercept)
     can_shift = fit_intercept and costs.false_accept != costs.false_reject
-    logistic = logistic_candidates(fitter.other_ridges, can_shift)
-    validated = fitter.validate(logistic)
+    logistic, validated = _validated_logistic(fitter, can_shift)
     losses, smooth = costs.losses(rows, validated), costs.log_losses(rows, validated)
 
     def choice(candidates: list[Candidate], losses: np.ndarray) -> Choice:
@@ -62,6 +61,19 @@ def choose_classifier(
         return choice(logistic + fitter.sigmoids, np.vstack([losses, more]))
 
     return replace(choice(logistic, losses), further=with_sigmoids if fitter.sigmoids else None)
+
+
+def _validated_logistic(
+    fitter: NarrowFitter | WideFitter, can_shift: bool
+) -> tuple[list[Candidate], np.ndarray]:
+    """The candidates, with the incumbent first, and their scores on rows that were left out."""
+    candidates = logistic_candidates((INCUMBENT.ridge, *fitter.other_ridges), can_shift)
+    scores = fitter.validate(candidates)
+    if slow := logistic_candidates(fitter.slow_ridges, can_shift):
+        closest = candidates[fitter.costs.log_losses(fitter.rows, scores).sum(axis=1).argmin()]
+        if closest.ridge == INCUMBENT.ridge:
+            return candidates + slow, np.vstack([scores, fitter.validate(slow)])
+    return candidates, scores
 
 
 def _closest_fit(losses: np.ndarray, smooth: np.ndarray) -> int:

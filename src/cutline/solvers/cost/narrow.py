@@ -25,6 +25,7 @@ class NarrowFitter:
     costs: Costs
     folds: np.ndarray
     fit_intercept: bool
+    slow_ridges: tuple[float, ...] = ()
     _convex: Fits = field(default_factory=dict)
     """On all of `rows`. Such a fit ends in the same place from any start, so folds start here."""
 

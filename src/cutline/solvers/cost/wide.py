@@ -23,7 +23,9 @@ class WideFitter:
     costs: Costs
     folds: np.ndarray
     fit_intercept: bool
-    other_ridges: tuple[float, ...] = (0.1, 0.01, 10, 100, 1000, 10_000)
+    other_ridges: tuple[float, ...] = (10, 100, 1000, 10_000)
+    slow_ridges: tuple[float, ...] = (0.1, 0.01)
+    """Tried only if the weakest of the others fits closest."""
     sigmoids: list[Candidate] = field(default_factory=list)
     _mean_of_folds: dict[Candidate, np.ndarray] = field(default_factory=dict)
 

@@ -87,7 +87,7 @@ class _Problem:
     enough: float
     """The reciprocal condition at which the first pass gives all the digits asked for."""
 
-    @property
+    @cached_property
     def ones(self) -> int:
         return self.layout.size - 1
 
@@ -100,11 +100,13 @@ class _Problem:
             free[start : start + width] = counts > 0
             free[start + np.argmax(counts)] = False
             start += width
-        return np.flatnonzero(free)
+        return free.nonzero()[0]
 
     @cached_property
     def offsets(self) -> np.ndarray:
         """The shift of every column."""
+        if not self.layout.widths:
+            return self.shift
         dense, levels = self.layout.dense, np.zeros(self.layout.levels)
         return np.concatenate([self.shift[:dense], levels, self.shift[dense:]])
 
@@ -136,9 +138,9 @@ class _Problem:
         rounding = rounding_of(self.layout.X)
         if condition < worst or equations.condition(self.squares[basis]) < 100 * rounding**2:
             return None
-        dependent = np.delete(self.free, np.searchsorted(self.free, basis))
-        fitted = np.append(dependent, np.arange(self.layout.size, len(self.products)))
-        inputs, W = np.append(basis, self.ones), np.zeros((len(fitted), self.layout.size))
+        dependent = basis[:0] if basis is self.free else np.setdiff1d(self.free, basis)
+        fitted = np.concatenate([dependent, np.arange(self.ones + 1, len(self.products))])
+        inputs, W = np.concatenate([basis, [self.ones]]), np.zeros((len(fitted), self.ones + 1))
         W[:, inputs] = equations.solve(self.products[inputs[:, None], fitted])
         if len(dependent) or condition < self.enough:
             unexplained = self._correct(W, fitted, inputs, equations)[: len(dependent)]

@@ -23,7 +23,7 @@ class Factored:
         """None where it is singular to working precision. Overwrites the matrix."""
         if not len(matrix):
             return cls(matrix, np.empty(0), 1.0)
-        if not (matrix.diagonal() > 0).all():
+        if not matrix.diagonal().min() > 0:
             return None
         scale = matrix.diagonal() ** -0.5
         matrix *= scale
@@ -33,7 +33,7 @@ class Factored:
         if failed:
             return None
         # The estimate is in the 1-norm, which overstates the loss by about the root of the width.
-        return cls(root, scale, lapack.dpocon(root, norm)[0] * np.sqrt(len(root)))
+        return cls(root, scale, lapack.dpocon(root, norm)[0] * len(root) ** 0.5)
 
     def solve(self, columns: np.ndarray) -> np.ndarray:
         scale = self.scale[:, None]
@@ -64,14 +64,15 @@ class NormalEquations:
 
     def solve(self, sums: np.ndarray) -> np.ndarray:
         """A row of weights per target, given the products of [X, 1] with each."""
-        w = self.centred.solve(sums[:-1] - np.outer(self.means, sums[-1])).T
-        return np.column_stack([w, sums[-1] / self.total_weight - w @ self.means])
+        w = self.centred.solve(sums[:-1] - self.means[:, None] * sums[-1]).T
+        intercepts = sums[-1] / self.total_weight - w @ self.means
+        return np.concatenate([w, intercepts[:, None]], axis=1)
 
 
 def _centred(products: np.ndarray, fit_intercept: bool) -> tuple[np.ndarray, np.ndarray, float]:
     total_weight = products[-1, -1] if fit_intercept else np.inf
     means = products[-1, :-1] / total_weight
-    matrix = np.outer(products[-1, :-1], -means)
+    matrix = products[-1, :-1, None] * -means
     matrix += products[:-1, :-1]
     return matrix, means, total_weight
 
