@@ -24,10 +24,8 @@ def matrix(estimator: Any, X: Any, reset: bool) -> Any:
         if unnamed and (reset or X.shape[1] == estimator.n_features_in_):
             estimator.n_features_in_ = X.shape[1]
             return X
-    if sparse.issparse(X) and X.format == "csr" and X.dtype in FLOATS and X.ndim == 2 and X.nnz:
-        validate_data(estimator, X, reset=reset, skip_check_array=True)
-        return from_sparse(X)
-    if (uncopied := _of_frame(X)) is not None:
+    uncopied = from_sparse(X) if _is_float_csr(X) else _of_frame(X)
+    if uncopied is not None:
         validate_data(estimator, X, reset=reset, skip_check_array=True)
         return uncopied
     is_integer_array = isinstance(X, np.ndarray) and X.dtype.kind in "iub"
@@ -40,6 +38,11 @@ def matrix(estimator: Any, X: Any, reset: bool) -> Any:
         ensure_all_finite=False,
     )
     return from_sparse(X) if sparse.issparse(X) else from_integers(X) if is_integer_array else X
+
+
+def _is_float_csr(X: Any) -> bool:
+    is_csr = sparse.issparse(X) and X.format == "csr"
+    return is_csr and X.dtype in FLOATS and X.ndim == 2 and X.nnz > 0
 
 
 def _of_frame(X: Any) -> Any:

@@ -78,13 +78,14 @@ def _worth_trying(rows: TrainingRows, features: str) -> Iterator[tuple[str, list
     sample, inputs = rows.survey.sample, rows.roles.inputs
     numeric = sum(name in sample.numbers for name in inputs)
     can_bin = len(rows.roles.target.labels) <= 2
-    if not can_bin or numeric <= limits.TERMS.most:
-        linear = learn_terms(sample, inputs, "linear")
-        if not can_bin or term_size(linear) <= max(_MOST_LINES_TO_TRY, 2 * numeric):
-            limits.TERMS.check(term_size(linear), "--features linear on this table")
-            yield "linear", linear
-            if 0 < numeric <= _MOST_COLUMNS_FOR_QUADRATIC and _can_square(sample):
-                yield "poly2", checked_terms(rows, "poly2")
+    if can_bin and numeric > limits.TERMS.most:
+        yield "bins", []
+        return
+    linear = learn_terms(sample, inputs, "linear")
+    if not can_bin or term_size(linear) <= max(_MOST_LINES_TO_TRY, 2 * numeric):
+        yield "linear", _within_limit(linear, "linear")
+        if 0 < numeric <= _MOST_COLUMNS_FOR_QUADRATIC and _can_square(sample):
+            yield "poly2", checked_terms(rows, "poly2")
     if can_bin:
         yield "bins", []
 
@@ -94,7 +95,10 @@ def _can_square(sample: Chunk) -> bool:
 
 
 def checked_terms(rows: TrainingRows, features: str) -> list[Term]:
-    terms = learn_terms(rows.survey.sample, rows.roles.inputs, features)
+    return _within_limit(learn_terms(rows.survey.sample, rows.roles.inputs, features), features)
+
+
+def _within_limit(terms: list[Term], features: str) -> list[Term]:
     limits.TERMS.check(term_size(terms), f"--features {features} on this table")
     return terms
 

@@ -34,14 +34,17 @@ def copied(rows: Rows, which: Any) -> Rows:
     return replace(taken, X=np.ascontiguousarray(taken.X))
 
 
+def _is_small(rows: Rows) -> bool:
+    return len(rows) * rows.dense <= _SMALL_CELLS
+
+
 def readable_if_small(rows: Rows) -> Rows:
-    is_small = len(rows) * rows.dense <= _SMALL_CELLS
-    return copied(rows, slice(None)) if is_small and not is_readable(rows) else rows
+    return copied(rows, slice(None)) if _is_small(rows) and not is_readable(rows) else rows
 
 
 def visits(rows: Rows, rng: np.random.Generator | None) -> Iterator[tuple[Rows, np.ndarray]]:
     """One epoch, as readable rows and the order to take them in. No `rng` keeps their own."""
-    if len(rows) * rows.dense <= _SMALL_CELLS:
+    if _is_small(rows):
         yield rows, np.arange(len(rows)) if rng is None else _permutation(len(rows), new_seed(rng))
         return
     count = -(-len(rows) // _STRIPE)

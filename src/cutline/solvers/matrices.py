@@ -31,10 +31,16 @@ def sparse_of(X: Any) -> Any:
     return X.sparse if isinstance(X, Matrix) else None
 
 
+def as_stored(X: Any) -> Any:
+    """The CSR matrix behind X if there is one, so that its rows are not spelt out; else X."""
+    csr = sparse_of(X)
+    return X if csr is None else csr
+
+
 def entries_per_row(X: Any) -> int:
     """How many numbers a row takes to store, on average."""
-    csr = X.sparse if isinstance(X, Matrix) else X
-    return csr.nnz // max(X.shape[0], 1) + 1 if hasattr(csr, "nnz") else X.shape[1]
+    stored = as_stored(X)
+    return stored.nnz // max(X.shape[0], 1) + 1 if hasattr(stored, "nnz") else X.shape[1]
 
 
 def csr_rows(csr: Any, rows: slice = slice(None)) -> Csr:

@@ -9,7 +9,7 @@ from cutline.blocks.blas import serial_blas
 from cutline.kernels.mistakes import add_mistake_costs
 from cutline.kernels.panels import PANEL_ROWS, aligned_zeros
 from cutline.kernels.simd import LANES
-from cutline.solvers.matrices import sparse_of
+from cutline.solvers.matrices import as_stored, sparse_of
 from cutline.solvers.rows import Rows
 from cutline.solvers.scoring import chosen_class, score_blocks
 
@@ -45,7 +45,7 @@ def mistake_costs(rows: Rows, candidates: np.ndarray, to_beat: float = np.inf) -
 
 def _by_products(rows: Rows, candidates: np.ndarray) -> Callable[[slice], np.ndarray]:
     flat, hyperplanes = candidates.reshape(-1, rows.size).T.copy(), candidates.shape[1]
-    X = rows.X if sparse_of(rows.X) is None else sparse_of(rows.X)
+    X = as_stored(rows.X)
 
     def costs(run: slice) -> np.ndarray:
         given = chosen_class((X[run] @ flat[:-1] + flat[-1]).reshape(-1, hyperplanes))

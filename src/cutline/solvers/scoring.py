@@ -12,7 +12,7 @@ from cutline.errors import CutlineError
 from cutline.kernels.panels import PANEL_ROWS
 from cutline.kernels.scores import score_columns, score_rows
 from cutline.kernels.sparse import score_sparse_rows
-from cutline.solvers.matrices import csr_rows, entries_per_row, sparse_of
+from cutline.solvers.matrices import as_stored, csr_rows, entries_per_row, sparse_of
 
 NOT_FINITE = "The input holds NaN, infinity or values too large to multiply."
 
@@ -20,14 +20,14 @@ _SERIAL_CELLS = 2**19
 
 
 def _block_scores(X: Any, rows: slice, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
-    csr = sparse_of(X)
     if len(coef) == 1:
+        csr = sparse_of(X)
         block = X[rows] if csr is None else csr_rows(csr, rows)
         scores = np.empty((rows.stop - rows.start, 1))
         finite = _fill_one_score(block, coef, intercept[0], scores.ravel())
     else:
         with np.errstate(invalid="ignore", over="ignore"):
-            scores = (X if csr is None else csr)[rows] @ coef.T
+            scores = as_stored(X)[rows] @ coef.T
             scores += intercept
         finite = bool(np.isfinite(scores).all())
     if not finite:
