@@ -8,7 +8,7 @@ from cutline.version import __version__
 
 if TYPE_CHECKING:
     from cutline import bounds
-    from cutline.certifying.fresh import certify
+    from cutline.certifying.certify import certify
     from cutline.certifying.plan import plan
     from cutline.certifying.threshold import threshold
     from cutline.estimators.cost import CostClassifier
@@ -54,7 +54,7 @@ _HOMES = {
     "Perceptron": "estimators.perceptron",
     "Pocket": "estimators.perceptron",
     "Rule": "rule.model",
-    "certify": "certifying.fresh",
+    "certify": "certifying.certify",
     "fit": "main_job",
     "lecture": "lectures",
     "load": "rule.file",

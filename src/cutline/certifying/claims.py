@@ -1,19 +1,19 @@
-"""From a tally to a guarantee: one function per kind of claim."""
+"""From one tally to a guarantee: one function per kind of claim."""
 
 import math
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from cutline.bounds import binomial
 from cutline.bounds.arguments import miss_chance
 from cutline.bounds.gaffke import gaffke
 from cutline.bounds.planning import affordable_errors, rows_for_mean, rows_to_afford
 from cutline.certifying.tally import Tally
-from cutline.errors import CutlineError
 from cutline.rule.goal import Goal
-from cutline.rule.guarantee import Basis, Bounded, Guarantee, Unit, Verdict
+from cutline.rule.guarantee import Basis, Bounded, Guarantee, Verdict
 from cutline.rule.target import Target
 from cutline.rule.words.figures import percent
 
@@ -29,7 +29,6 @@ class Claimant:
     goal: Goal
     confidence: float
     tries: int
-    unit: Unit
     basis: Basis
 
     @property
@@ -39,28 +38,41 @@ class Claimant:
     def guarantee(self, tally: Tally) -> Guarantee:
         """For a rule that was fixed before these rows were seen."""
         measure = self.goal.measure(len(self.target.labels))
-        if not len(tally.count):
+        if not tally.cases:
             needed = rows_to_afford(0, 1 - (self.goal.coverage or 0.5), self.delta)
-            why = f"the table is too small. A claim takes {needed} tested rows, and it has none"
+            why = f"a claim takes {needed} tested {tally.unit}s, and the table is too small for any"
             return self._stating(tally, estimate=None, bound=None, rows=0, no_bound_because=why)
         if measure == "band":
             return self._band(tally)
         return self._rates(tally) if measure == "false_accept" else self._mean_loss(tally)
 
-    def cut_off(self, tally: Tally) -> tuple[float, Guarantee]:
-        """The lowest threshold that keeps false accepts under the cap, and its guarantee."""
-        cap, bad = self.goal.max_false_accept or 0.0, tally.of_label(0).one_per_case()
-        cases = int(bad.count.sum())
-        affordable = affordable_errors(cases, cap, self.delta)
-        if affordable is None:
-            raise CutlineError(
-                f"To promise at most {percent(cap, 12)} false accepts takes at least "
-                f"{rows_to_afford(0, cap, self.delta)} tested {self.unit}s of "
-                f"{self.target.labels[0].text!r}, and there are {cases}. "
-                "Get more, or raise the cap."
-            )
-        threshold = bad.largest(affordable)
-        return threshold, self._rates(tally.cut_at(threshold), promised=cap)
+    def lowest_cut(self, tally: Tally) -> float | None:
+        """The lowest threshold that keeps false accepts under the cap. None on too few cases."""
+        return self._proven_quantile(tally.of_label(0), self.goal.max_false_accept or 0.0)
+
+    def capped(self, tally: Tally, is_proven: bool) -> Guarantee:
+        """For a threshold of at least `lowest_cut`, if there was one."""
+        claim = self._rates(tally, self.goal.max_false_accept)
+        return claim if is_proven else claim.withheld(self.too_few_for_cap(tally))
+
+    def too_few_for_cap(self, tally: Tally) -> str:
+        cap = self.goal.max_false_accept or 0.0
+        return (
+            f"to promise at most {percent(cap, 12)} false accepts takes at least "
+            f"{rows_to_afford(0, cap, self.delta)} tested {tally.unit}s of "
+            f"{self.target.labels[0].text!r}, and there are {tally.of_label(0).cases}"
+        )
+
+    def contradicts(self, tally: Tally, stored: float) -> bool:
+        """Whether a lower bound from these rows lies above a stored upper bound."""
+        if self.goal.coverage is not None:
+            losses, stored = (tally.value > stored).astype(float), 1 - self.goal.coverage
+        elif self.goal.max_false_accept is not None:
+            tally = tally.of_label(0)
+            losses = tally.answer.astype(float)
+        else:
+            losses = self.cost_table()[tally.truth, tally.answer]
+        return tally.cases > 0 and -self._upper(tally, -losses, 0.0) > stored
 
     def cost_table(self) -> np.ndarray:
         """The loss of giving label j to a row of label i."""
@@ -75,6 +87,27 @@ class Claimant:
             return np.array([[-1.0, 0.0, 1.0]])
         return self.cost_table() - self.cost_table()[:, [int(self.goal.trivial)]]
 
+    def _upper(
+        self, tally: Tally, losses: np.ndarray, maximum: float, at_risk: np.ndarray | bool = True
+    ) -> float:
+        """The bound on a case's mean loss. Look-alikes `at_risk` count as the largest loss."""
+        bound = gaffke(*tally.per_case(losses), maximum, self.delta)
+        return bound + tally.lookalike_share(at_risk) * (maximum - bound)
+
+    def _upper_rate(self, tally: Tally, wrong: np.ndarray) -> float:
+        return self._upper(tally, wrong.astype(float), 1.0, wrong)
+
+    def _proven_quantile(self, tally: Tally, rate: float) -> float | None:
+        """The least value that is proven to be exceeded at no more than this rate.
+
+        The bound falls as the value rises, so this is a fixed sequence of tests and needs no
+        union bound. On single rows it is an order statistic.
+        """
+        affordable = affordable_errors(tally.cases, rate, self.delta)
+        if affordable is None or not tally.is_grouped:
+            return None if affordable is None else tally.largest(affordable)
+        return _least_value(tally, lambda above: self._upper_rate(tally, above) <= rate)
+
     def _stating(self, tally: Tally, method: str = "none", **claim: Any) -> Guarantee:
         size = len(self.target.labels)
         cells = tally.truth.astype(np.intp) * size + tally.answer
@@ -82,10 +115,10 @@ class Claimant:
         return Guarantee(
             measure=self.goal.measure(size),
             confidence=self.confidence,
-            method=method,
+            method="gaffke" if tally.is_grouped and method != "none" else method,
             basis=self.basis,
             tested=int(tally.count.sum()),
-            unit=self.unit,
+            unit=tally.unit,
             tries=self.tries,
             counts=tuple(tuple(row.tolist()) for row in counts),
             coverage=self.goal.coverage,
@@ -94,72 +127,73 @@ class Claimant:
 
     def _mean_loss(self, tally: Tally) -> Guarantee:
         costs = self.cost_table()
-        losses, counts = tally.per_case(costs[tally.truth, tally.answer])
-        is_rate = self.unit != "group" and costs[0, 1] == costs[1, 0]
+        losses = costs[tally.truth, tally.answer]
         return self._stating(
             tally,
-            "clopper-pearson" if is_rate else "gaffke",
-            estimate=float(np.average(losses, weights=counts)),
-            bound=gaffke(losses, counts, costs.max(), self.delta),
-            rows=int(counts.sum()),
+            "clopper-pearson" if costs[0, 1] == costs[1, 0] else "gaffke",
+            estimate=tally.mean(losses),
+            bound=self._upper(tally, losses, float(costs.max())),
+            rows=tally.cases,
             verdict=self._verdict(tally, costs[tally.truth, int(self.goal.trivial)]),
         )
 
     def _verdict(self, tally: Tally, trivial_losses: np.ndarray) -> Verdict:
         table = self.differences()
-        differences, counts = tally.per_case(table[tally.truth, tally.answer])
-        shares = counts / counts.sum()
-        estimate = float(shares @ differences)
-        bound = gaffke(differences, counts, table.max(), self.delta)
+        by_row = table[tally.truth, tally.answer]
+        estimate, bound = tally.mean(by_row), self._upper(tally, by_row, float(table.max()))
         needed = None
-        if bound >= 0 and estimate >= 0 and counts.sum() < _SMALL_TEST:
-            perfect = table.min(axis=1)[tally.truth]
-            differences, counts = tally.per_case(perfect)
-            shares = (counts + 1 / len(counts)) / (counts.sum() + 1)
         if bound >= 0:
-            needed = rows_for_mean(differences, shares, table.max(), 0.0, self.delta)
-        trivial, cases = tally.per_case(trivial_losses)
-        if needed is not None and needed <= cases.sum():
-            needed = None
-        return Verdict(
-            float(np.average(trivial, weights=cases)), Bounded(estimate, bound), bound < 0, needed
-        )
+            is_unlucky = estimate >= 0 and tally.cases < _SMALL_TEST
+            perfect = table.min(axis=1)[tally.truth]
+            differences, counts = tally.per_case(perfect if is_unlucky else by_row)
+            counts = counts + is_unlucky / len(counts)
+            needed = rows_for_mean(differences, counts / counts.sum(), table.max(), 0.0, self.delta)
+        needed = needed if needed is not None and needed > tally.cases else None
+        return Verdict(tally.mean(trivial_losses), Bounded(estimate, bound), bound < 0, needed)
 
-    def _rate(self, tally: Tally, truth: int) -> tuple[Bounded | None, int]:
-        """The share of one label's cases that got the other label, and how many cases there are."""
-        cases = tally.of_label(truth).one_per_case()
-        wrong, n = int(cases.count[cases.answer != truth].sum()), int(cases.count.sum())
-        return Bounded(wrong / n, binomial(wrong, n, self.confidence, self.tries)) if n else None, n
+    def _rate(self, tally: Tally, truth: int) -> Bounded | None:
+        """The share of one label's rows that get the other label, in an average case."""
+        own = tally.of_label(truth)
+        wrong = own.answer != truth
+        return Bounded(own.mean(wrong), self._upper_rate(own, wrong)) if own.cases else None
 
     def _rates(self, tally: Tally, promised: float | None = None) -> Guarantee:
-        (accepts, cases), (rejects, _) = self._rate(tally, 0), self._rate(tally, 1)
-        if accepts is None:
-            why = f"no tested row is {self.target.labels[0].text!r}"
+        if (accepts := self._rate(tally, 0)) is None:
+            why = f"no tested {tally.unit} is {self.target.labels[0].text!r}"
             return self._stating(tally, estimate=None, bound=None, rows=0, no_bound_because=why)
         return self._stating(
             tally,
             "order-statistic" if promised else "clopper-pearson",
             estimate=accepts.estimate,
             bound=promised or accepts.bound,
-            rows=cases,
-            false_reject=rejects,
+            rows=tally.of_label(0).cases,
+            false_reject=self._rate(tally, 1),
         )
 
     def _band(self, tally: Tally) -> Guarantee:
-        cases, outside = tally.one_per_case(), 1 - (self.goal.coverage or 0.0)
-        n = int(cases.count.sum())
-        affordable = affordable_errors(n, outside, self.delta)
+        n, outside = tally.cases, 1 - (self.goal.coverage or 0.0)
+        bound = self._proven_quantile(tally, outside)
         needed = rows_to_afford(0, outside, self.delta)
-        too_few = f"{n} tested {self.unit}s are too few, and at least {needed} would do"
+        too_few = f"{n} tested {tally.unit}s are too few, and at least {needed} would do"
+        if tally.is_grouped:
+            estimate = _least_value(tally, lambda above: tally.mean(above) <= outside + 1e-9)
+        else:
+            estimate = tally.largest(min(math.floor(n * outside + 1e-9), n - 1))
         scale = tally.value.max() or 1.0
-        mean_square = np.average((tally.value / scale) ** 2, weights=tally.count)
         return self._stating(
             tally,
-            "none" if affordable is None else "order-statistic",
-            estimate=cases.largest(min(math.floor(n * outside + 1e-9), n - 1)),
-            bound=None if affordable is None else cases.largest(affordable),
-            no_bound_because=too_few if affordable is None else None,
+            "none" if bound is None else "order-statistic",
+            estimate=estimate,
+            bound=bound,
+            no_bound_because=too_few if bound is None else None,
             rows=n,
-            root_mean_square=float(scale * math.sqrt(mean_square)),
+            root_mean_square=float(scale * math.sqrt(tally.mean((tally.value / scale) ** 2))),
             verdict=self._verdict(tally, (tally.answer == 2).astype(float)),
         )
+
+
+def _least_value(tally: Tally, are_few: Callable[[np.ndarray], bool]) -> float:
+    """The least of the tally's values for which the rows above it `are_few`, or the largest."""
+    values = np.unique(tally.value)
+    at = bisect_left(range(len(values) - 1), True, key=lambda k: are_few(tally.value > values[k]))
+    return float(values[at])

@@ -1,26 +1,24 @@
-"""Test a finished rule on a table that played no part in fitting it."""
+"""Read a table that is meant to test a rule, and check that it can."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import msgspec
 import numpy as np
 
-from cutline.arguments import Rate, parse_rate, whole
-from cutline.bounds.gaffke import gaffke
-from cutline.certifying.claims import Claimant
-from cutline.certifying.contents import Contents, ContentScan, refuse_training_rows
-from cutline.certifying.copies import has_copies
+from cutline.certifying.doubts import Splits, find_doubt
+from cutline.certifying.fingerprints import RowHashes, RowScan, recognises_keys
+from cutline.certifying.keys import Outcome
 from cutline.certifying.labels import check_labelled, note_unlabelled
+from cutline.certifying.names import names_a_key
+from cutline.certifying.probe import Probe, likeliest_keys, probe_rate
 from cutline.certifying.split import Split
-from cutline.certifying.tally import Tally, tally_rows
 from cutline.errors import CutlineError
-from cutline.rule.guarantee import Guarantee
-from cutline.rule.model import Rule
+from cutline.rule.guarantee import Doubt
 from cutline.rule.target import Target
-from cutline.rule.training import Fingerprint
+from cutline.rule.training import Fingerprint, KeyPrint
+from cutline.tables.cells.text import fold
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column
 from cutline.tables.opening import open_source
@@ -29,93 +27,118 @@ from cutline.tables.reading import read_table
 from cutline.tables.table import Table
 
 
-def certify(
-    rule: Rule,
-    table: Any,
-    *,
-    confidence: Rate | None = None,
-    tries: int = 1,
-    group: str | None = None,
-    keep_copies: bool = False,
-    **reading: Any,
-) -> Guarantee:
-    """A new guarantee for `rule` from fresh labelled rows. The rule is unchanged.
+@dataclass(frozen=True)
+class Trust:
+    """What the user has said about which rows belong together."""
 
-    `confidence` and `group` default to the rule's own. `tries` is the number of rules that these
-    rows have been, or will be, used to choose among.
-    """
-    if not isinstance(rule, Rule):
-        raise CutlineError("certify needs a Rule. Get one from cutline.load or cutline.fit.")
-    level = (
-        rule.guarantee.confidence if confidence is None else parse_rate(confidence, "--confidence")
-    )
-    training, tries = rule.training, whole(tries, "--tries", 1)
-    split = Split(1.0, training.seed, group or training.group)
-    fresh = read_fresh(table, ReadOptions(**reading), rule.columns, rule.target, split.group)
-    trained = (training.fingerprint, training.rows.train)
-    keep_copies = keep_copies or training.keep_copies
-    split = check_fresh(fresh, rule.columns, rule.target, split, trained, keep_copies)
-    tally = tally_rows(fresh, rule.formula, rule.target, rule.goal, split)
-    claimant = Claimant(rule.target, rule.goal, level, tries, split.unit, "fresh")
-    contradicted = _contradicts(claimant, tally, rule.guarantee.bound)
-    return msgspec.structs.replace(claimant.guarantee(tally), contradicts_stored=contradicted)
+    group: str | None
+    keep_copies: bool
+    independent: bool
 
 
-def compared_columns(columns: Sequence[Column], target: Target) -> tuple[str, ...]:
-    """The columns in which two rows must agree to be the same row."""
-    return (target.name, *(column.name for column in columns if column.kind != "ignored"))
+@dataclass(frozen=True)
+class Seen:
+    """What a rule has seen already."""
+
+    trained: Fingerprint
+    tested: Sequence[Fingerprint] = ()
+    """Tested rows that have since had a say in the rule."""
+    keys: KeyPrint | None = None
 
 
-def read_fresh(
-    data: Any, form: ReadOptions, columns: Sequence[Column], target: Target, group: str | None
-) -> Table:
-    """Unused inputs are read too: they are needed to recognise training rows."""
-    known = [target.column, *(column for column in columns if column.kind != "ignored")]
-    if group and group not in {column.name for column in known}:
-        known.append(Column(group, "category", coded=True))
-    names = [column.name for column in known]
-    return read_table(open_source(data, form, names), form, known=known).for_many_passes(names)
+@dataclass(frozen=True)
+class FreshRows:
+    table: Table
+    splits: Splits
+    fingerprint: Fingerprint
 
 
-def check_fresh(
-    table: Table,
+def fresh_rows(
+    data: Any,
+    form: ReadOptions,
     columns: Sequence[Column],
     target: Target,
-    split: Split,
-    trained: tuple[Fingerprint, int] | None,
-    keep_copies: bool,
-) -> Split:
-    """Refuse unknown labels and training rows. Returns the split, grouped by copies if need be."""
-    compared = compared_columns(columns, target)
-    scan = ContentScan(compared, table.rows, trained[0] if trained else None)
-    chunks = table.chunks(list(dict.fromkeys([*compared, *split.columns])))
+    stated: Split,
+    trust: Trust,
+    seen: Seen,
+) -> FreshRows:
+    """Unknown labels and rows that the rule has seen are refused."""
+    inputs = [column for column in columns if column.kind != "ignored"]
+    table = _read(data, form, [target.column, *inputs], trust, seen.keys)
+    names = [column.name for column in inputs]
+    scan = RowScan(table.rows, [seen.trained, *seen.tested])
+    rate = 0.0 if trust.independent else probe_rate(table.rows, len(names))
+    look = partial(_look, target=target, inputs=names, stated=stated, scan=scan, rate=rate)
     with table.locating():
-        contents = chunks.total(partial(_scan_chunk, scan=scan, target=target, group=split.group))
-    note_unlabelled(table, target.name, contents.rows)
-    if trained:
-        refuse_training_rows(contents, *trained, table.name)
-    if split.group or keep_copies or not has_copies(contents):
-        return split
-    return replace(split, copied_columns=compared)
+        found, drawn = table.chunks([target.name, *names, *stated.unit.columns]).total(look, _added)
+    note_unlabelled(table, target.name, found.rows)
+    _refuse_seen_rows(scan, found, table.name)
+    splits = Splits(stated)
+    if doubt := _doubt_of_trained_keys(table, trust, seen.keys):
+        splits = splits.doubting(doubt)
+    elif not trust.independent:
+        probe = Probe.of(table, drawn, rate, names, target.name)
+        known = [seen.keys.column] if seen.keys else []
+        splits = find_doubt(stated, probe, Outcome.of(probe.rows, target), trust.keep_copies, known)
+    if splits.second:
+        table = table.for_many_passes([target.name, *names, *splits.columns])
+    return FreshRows(table, splits, scan.fingerprint(found, found.rows, splits.doubts_copies))
 
 
-def _scan_chunk(chunk: Chunk, scan: ContentScan, target: Target, group: str | None) -> Contents:
-    labelled = check_labelled(chunk, target, group)
-    return scan(chunk, labelled, labelled)
+def _read(
+    data: Any, form: ReadOptions, known: list[Column], trust: Trust, keys: KeyPrint | None
+) -> Table:
+    """Unused inputs are read to recognise training rows, and other columns to find keys."""
+    if trust.group and trust.group not in {column.name for column in known}:
+        known = [*known, Column(trust.group, "category", coded=True)]
+    names = [column.name for column in known]
+    source, taken = open_source(data, form, names), set(map(fold, names))
+    others = [] if trust.independent else [n for n in source.names if fold(n) not in taken]
+    key = (
+        [keys.column] if keys and fold(keys.column) in set(map(fold, source.names)) - taken else []
+    )
+    others = key + likeliest_keys([name for name in others if fold(name) not in map(fold, key)])
+    known = [*known, *(Column(name, "ignored") for name in others)]
+    table = read_table(source, form, known=known, verbatim=list(filter(names_a_key, others)))
+    return table.for_many_passes(names)
 
 
-def _contradicts(claimant: Claimant, tally: Tally, stored: float | None) -> bool | None:
-    """Whether a lower bound from the fresh rows lies above the stored upper bound."""
-    if stored is None:
+Found = tuple[RowHashes, list[Chunk]]
+
+
+def _look(
+    chunk: Chunk, target: Target, inputs: list[str], stated: Split, scan: RowScan, rate: float
+) -> Found:
+    labelled = check_labelled(chunk, target, stated.unit.columns)
+    hashes = scan(chunk.row_hashes([target.name, *inputs]), labelled, labelled)
+    return hashes, [chunk.take(np.flatnonzero(labelled & stated.sampled(chunk, rate)))]
+
+
+def _added(first: Found, second: Found) -> Found:
+    return first[0] + second[0], first[1] + second[1]
+
+
+def _refuse_seen_rows(scan: RowScan, found: RowHashes, place: str) -> None:
+    for at, earlier in enumerate(scan.earlier):
+        if scan.recognises(found, earlier):
+            seen = "tested on before it was edited" if at else "trained on"
+            raise CutlineError(
+                f"{place} holds rows that the rule was {seen}, so it cannot test the rule. "
+                "Use fresh rows only."
+            )
+
+
+def _doubt_of_trained_keys(table: Table, trust: Trust, keys: KeyPrint | None) -> Doubt | None:
+    """New rows of people who were in training are no test of the rule on new people."""
+    if keys is None or (trust.independent and keys.column != trust.group):
         return None
-    goal = claimant.goal
-    if goal.coverage is not None:
-        tally = tally.one_per_case()
-        losses, stored = (tally.value > stored).astype(float), 1 - goal.coverage
-    elif goal.max_false_accept is not None:
-        tally = tally.of_label(0).one_per_case()
-        losses = tally.answer.astype(float)
-    else:
-        losses = claimant.cost_table()[tally.truth, tally.answer]
-    values, counts = tally.per_case(losses)
-    return bool(np.any(counts)) and -gaffke(-values, counts, 0.0, claimant.delta) > stored
+    if keys.column not in table.columns:
+        return None if trust.group else Doubt("absent key", (keys.column,))
+    if not recognises_keys(table, keys):
+        return None
+    if trust.group and fold(trust.group) == fold(keys.column):
+        raise CutlineError(
+            f"{table.name} holds groups of {keys.column!r} that the rule was trained on, so it "
+            "cannot test the rule. Test on other groups only."
+        )
+    return Doubt("trained key", (keys.column,))

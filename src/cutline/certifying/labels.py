@@ -1,6 +1,7 @@
 """Find a table's labels, and check its rows against them."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
@@ -122,13 +123,13 @@ def _numeric_label(number: float, cell: int | float | str, from_text_file: bool)
     return Label(text, text)
 
 
-def check_labelled(chunk: Chunk, target: Target, group: str | None) -> np.ndarray:
+def check_labelled(chunk: Chunk, target: Target, groups: Collection[str]) -> np.ndarray:
     """The mask of labelled rows. Each must have a known label and, if asked, a group."""
     classes = target.classes(chunk)
     known = listing(label.text for label in target.labels)
     chunk.refuse(classes == UNKNOWN, target.name, f"is not one of the rule's labels, {known}.")
     labelled = classes >= 0
-    if group:
+    for group in groups:
         chunk.refuse(
             chunk.is_missing(group) & labelled, group, "names no group. Give every row one."
         )

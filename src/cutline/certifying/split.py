@@ -1,11 +1,11 @@
-"""Which rows count as one case, and which cases are held out."""
+"""What counts as one independent case, and which cases are held out."""
 
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
-from cutline.rule.guarantee import Unit
+from cutline.rule.guarantee import UnitName
 from cutline.tables.chunk import Chunk
 from cutline.tables.hashing import below, splitmix
 
@@ -16,38 +16,55 @@ class Purpose(IntEnum):
     HOLDOUT = 0
     SAMPLE = 1
     FOLD = 2
-    ONE_PER_GROUP = 3
+
+
+@dataclass(frozen=True)
+class Unit:
+    """One case: a row, or all the rows that agree in `columns`."""
+
+    name: UnitName = "row"
+    columns: tuple[str, ...] = ()
+    lookalikes: tuple[int, ...] = ()
+    """Hashes of frequent contents that are no copies, so that their rows are not one case."""
+
+    @classmethod
+    def of_group(cls, column: str | None) -> "Unit":
+        """The rows that share a value of this column, or with None single rows."""
+        return cls("group", (column,)) if column else cls()
+
+    def cases(self, chunk: Chunk) -> np.ndarray:
+        """A whole number per row, shared by the rows of one case."""
+        if self.name == "row":
+            return chunk.row_numbers
+        if self.name == "group":
+            keys, alone = chunk.cell_keys(self.columns[0]), chunk.is_missing(self.columns[0])
+        else:
+            keys, alone = chunk.row_hashes(self.columns), self.is_lookalike(chunk)
+        return np.where(alone, chunk.row_numbers.astype(np.uint64), keys)
+
+    def is_lookalike(self, chunk: Chunk) -> np.ndarray:
+        if not self.lookalikes:
+            return np.zeros(len(chunk), bool)
+        return np.isin(chunk.row_hashes(self.columns), np.array(self.lookalikes, np.uint64))
 
 
 @dataclass(frozen=True)
 class Split:
-    """Blind to the labels, and the same however the rows are stored."""
+    """A share of the cases, chosen blind to the labels and however the rows are stored."""
 
     share: float
     seed: int
-    group: str | None = None
-    copied_columns: tuple[str, ...] = ()
-    """If any, rows that agree in all of these are one case."""
-
-    @property
-    def unit(self) -> Unit:
-        return "group" if self.group else "distinct row" if self.copied_columns else "row"
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return (self.group,) if self.group else self.copied_columns
-
-    def cases(self, chunk: Chunk) -> np.ndarray:
-        """A whole number per row, shared by the rows of one case."""
-        if self.group:
-            return chunk.cell_keys(self.group)
-        return chunk.row_hashes(self.columns) if self.copied_columns else chunk.row_numbers
+    unit: Unit
 
     def draws(self, keys: np.ndarray, purpose: Purpose) -> np.ndarray:
         stream = splitmix(np.array([purpose]), self.seed)[0]
         return splitmix(keys, int(stream))
 
+    def sampled(self, chunk: Chunk, rates: float | np.ndarray) -> np.ndarray:
+        """A mask of single rows, drawn at these rates."""
+        return below(self.draws(chunk.row_numbers, Purpose.SAMPLE), rates)
+
     def held_out(self, chunk: Chunk) -> np.ndarray:
         if self.share in (0, 1):
             return np.full(len(chunk), bool(self.share))
-        return below(self.draws(self.cases(chunk), Purpose.HOLDOUT), self.share)
+        return below(self.draws(self.unit.cases(chunk), Purpose.HOLDOUT), self.share)

@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
-from cutline.certifying.split import Purpose, Split
+from cutline.certifying.split import Split
 from cutline.errors import CutlineError
 from cutline.rule.formula import Formula
 from cutline.rule.goal import Goal
+from cutline.rule.guarantee import UnitName
 from cutline.rule.target import Target
 from cutline.tables.chunk import Chunk
 from cutline.tables.table import Table
@@ -18,12 +19,14 @@ MOST_EXACT_ROWS = 1_000_000
 """Past this many tested rows, values are rounded up to 13 bits and equal ones are pooled."""
 
 _DROPPED_BITS = 40
+_UNGROUPED = np.empty(0, np.uint64), np.empty(0, bool)
 
 
 @dataclass(frozen=True)
 class Tally:
     """One entry per tested row, or per pool of like rows."""
 
+    unit: UnitName
     truth: np.ndarray
     """The index of the true label; 0 in regression."""
     answer: np.ndarray
@@ -32,36 +35,53 @@ class Tally:
     """The score with two classes, and the size of the error in regression."""
     count: np.ndarray
     case: np.ndarray
-    """Empty unless rows are grouped. So is `draw`, which picks one row of each group."""
-    draw: np.ndarray
+    """Empty unless rows are grouped, as is `lookalike`, which marks rows that are in no case."""
+    lookalike: np.ndarray
 
     @property
     def is_grouped(self) -> bool:
         return len(self.case) > 0
 
-    def take(self, which: np.ndarray) -> "Tally":
-        columns = [getattr(self, field.name) for field in fields(self)]
-        return Tally(*(column.take(which) if len(column) else column for column in columns))
+    @cached_property
+    def cases(self) -> int:
+        return len(self._members[1]) if self.is_grouped else int(self.count.sum())
+
+    @cached_property
+    def _members(self) -> tuple[np.ndarray, np.ndarray]:
+        """The case of each row that is in one, numbered from 0, and the rows in each case."""
+        return np.unique(self.case[~self.lookalike], return_inverse=True, return_counts=True)[1:]
+
+    @property
+    def _arrays(self) -> list[np.ndarray]:
+        return [getattr(self, field.name) for field in fields(self)[1:]]
 
     def of_label(self, truth: int) -> "Tally":
-        return self.take(np.flatnonzero(self.truth == truth))
-
-    def one_per_case(self) -> "Tally":
-        if not self.is_grouped:
-            return self
-        shuffled = np.argsort(self.draw, kind="stable")
-        return self.take(shuffled[np.unique(self.case[shuffled], return_index=True)[1]])
+        which = np.flatnonzero(self.truth == truth)
+        own = [array.take(which) if len(array) else array for array in self._arrays]
+        return Tally(self.unit, *own)
 
     def per_case(self, losses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distinct mean losses of the cases, and how many cases have each."""
-        counts = self.count
-        if self.is_grouped:
-            _, case, sizes = np.unique(self.case, return_inverse=True, return_counts=True)
-            # Rounding must not lift a mean above the largest loss.
-            losses = np.minimum(np.bincount(case, losses) / sizes, losses.max())
-            counts = np.ones(len(sizes))
+        losses, counts = self._case_means(losses)
         distinct = np.unique(losses)
         return distinct, np.bincount(np.searchsorted(distinct, losses), counts, len(distinct))
+
+    def mean(self, losses: np.ndarray) -> float:
+        """The loss of an average case."""
+        means, counts = self._case_means(losses)
+        return float(np.average(means, weights=counts))
+
+    def _case_means(self, losses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if not self.is_grouped:
+            return losses, self.count
+        case, sizes = self._members
+        means = np.bincount(case, losses[~self.lookalike]) / sizes
+        # Rounding must not lift a mean above the largest loss.
+        return np.minimum(means, losses.max()), np.ones(len(sizes))
+
+    def lookalike_share(self, among: np.ndarray | bool) -> float:
+        """The share of all rows that are look-alikes and in this mask."""
+        return float(np.mean(self.lookalike & among)) if self.is_grouped else 0.0
 
     def largest(self, rank: int) -> float:
         """The value that has `rank` rows ahead of it."""
@@ -75,16 +95,17 @@ class Tally:
 
     @classmethod
     def joined(cls, tallies: Sequence["Tally"]) -> "Tally":
-        return cls(*(np.concatenate([getattr(t, f.name) for t in tallies]) for f in fields(cls)))
+        arrays = zip(*(tally._arrays for tally in tallies), strict=True)
+        return cls(tallies[0].unit, *map(np.concatenate, arrays))
 
 
 def tally_rows(
     table: Table, formula: Formula, target: Target, goal: Goal, split: Split, pool: bool = True
 ) -> Tally:
     """Tally the labelled rows that `split` holds out."""
-    chunks = table.chunks(list(dict.fromkeys([*formula.columns, target.name, *split.columns])))
+    chunks = table.chunks([*formula.columns, target.name, *split.unit.columns])
     tally = partial(_tally_chunk, formula=formula, target=target, goal=goal, split=split)
-    if pool and split.unit == "row" and table.rows * split.share > MOST_EXACT_ROWS:
+    if pool and split.unit.name == "row" and table.rows * split.share > MOST_EXACT_ROWS:
         return _unpacked(*chunks.map(tally).total(_packed, add=_pooled))
     return Tally.joined(list(chunks.map(tally)))
 
@@ -92,10 +113,9 @@ def tally_rows(
 def _tally_chunk(chunk: Chunk, formula: Formula, target: Target, goal: Goal, split: Split) -> Tally:
     classes = target.classes(chunk)
     tested = np.flatnonzero((classes >= 0) & split.held_out(chunk))
-    case = draw = np.empty(0, np.uint64)
-    if split.unit != "row":
-        case = split.cases(chunk).take(tested)
-        draw = split.draws(chunk.row_numbers.take(tested), Purpose.ONE_PER_GROUP)
+    unit, (case, lookalike) = split.unit, _UNGROUPED
+    if unit.name != "row":
+        case, lookalike = unit.cases(chunk).take(tested), unit.is_lookalike(chunk).take(tested)
     chunk = chunk.only([*formula.columns, target.name])
     chunk = chunk.take(tested) if len(tested) < len(chunk) else chunk
     with np.errstate(over="ignore", invalid="ignore"):
@@ -108,7 +128,8 @@ def _tally_chunk(chunk: Chunk, formula: Formula, target: Target, goal: Goal, spl
         truth = chunk.numbers[target.name]
         value = np.abs(truth - scores[0])
         answer = np.sign(value - np.abs(truth - goal.trivial)).astype(np.int8) + 1
-    return Tally(classes[tested], answer, value, np.ones(len(value), np.int64), case, draw)
+    count = np.ones(len(value), np.int64)
+    return Tally(unit.name, classes[tested], answer, value, count, case, lookalike)
 
 
 Pool = tuple[np.ndarray, np.ndarray]
@@ -132,5 +153,4 @@ def _pooled(first: Pool, second: Pool) -> Pool:
 
 def _unpacked(keys: np.ndarray, counts: np.ndarray) -> Tally:
     value = (keys >> _DROPPED_BITS << _DROPPED_BITS).view(np.float64)
-    ungrouped = np.empty(0, np.uint64)
-    return Tally(keys >> 16 & 0xFFFF, keys & 0xFFFF, value, counts, ungrouped, ungrouped)
+    return Tally("row", keys >> 16 & 0xFFFF, keys & 0xFFFF, value, counts, *_UNGROUPED)

@@ -1,38 +1,35 @@
 """A guaranteed cut-off for any model's scores."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from cutline.arguments import Rate, parse_rate, whole
-from cutline.blocks import Blocks
 from cutline.certifying.claims import Claimant
-from cutline.certifying.fresh import check_fresh
-from cutline.certifying.labels import find_target
-from cutline.certifying.split import Split
-from cutline.certifying.tally import tally_rows
+from cutline.certifying.doubts import Evidence, Splits, find_doubt
+from cutline.certifying.keys import Outcome, ranks
+from cutline.certifying.labels import check_labelled, find_target, note_unlabelled
+from cutline.certifying.names import names_a_key
+from cutline.certifying.probe import Probe, likeliest_keys, probe_rate
+from cutline.certifying.split import Split, Unit
 from cutline.errors import CutlineError
 from cutline.rule.formula import Formula, Weighted
 from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee
 from cutline.rule.target import Target
+from cutline.rule.words.claims import doubt_sentences
 from cutline.rule.words.screen import guarantee_text
-from cutline.tables.cells.text import BLANKS
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column, find_columns
-from cutline.tables.conversion import as_text, has_text_form, to_text
 from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
-from cutline.tables.table import Piece, Reader, Table
+from cutline.tables.table import Table
 from cutline.terms.kinds import Factor, Product
 
 _TELLING_COLUMNS = 5
-_SPARE_BITS = np.uint64(24)
-"""What is left of a hash is a whole number that rows are compared by in full."""
+_BACKWARDS_AUC, _BACKWARDS_ERRORS = 0.4, 3
 
 
 @dataclass(frozen=True)
@@ -61,6 +58,7 @@ def threshold(
     tries: int = 1,
     seed: int = 0,
     keep_copies: bool = False,
+    independent: bool = False,
     **reading: Any,
 ) -> Cutoff:
     """The lowest cut-off that accepts at most `max_false_accept` of the other class.
@@ -69,53 +67,42 @@ def threshold(
     """
     goal = Goal(max_false_accept=parse_rate(max_false_accept, "--max-false-accept"))
     level, tries = parse_rate(confidence, "--confidence"), whole(tries, "--tries", 1)
-    form = ReadOptions(**reading)
-    asked = [str(name) for name in (score, target, group) if name is not None]
-    source = open_source(table, form, asked)
-    score, target, *groups = names = find_columns(asked, source.names, source.name)
-    if len(set(names)) < len(names):
-        raise CutlineError("--score, --target and --group must name different columns.")
-    others = [] if groups or keep_copies else [name for name in source.names if name not in names]
-    others = others[:_TELLING_COLUMNS]
-    known = [Column(name, "category", coded=True) for name in groups]
-    scores = read_table(source, form, known=known, infer=names[:2], verbatim=[target, *others])
-    scores = _with_hashed(scores, names, others)
+    scores, score, target, group = _read(table, ReadOptions(**reading), score, target, group)
     labels = _two_labels(scores, score, target).accepting(accept)
-    split = Split(1.0, whole(seed, "--seed", 0), next(iter(groups), None))
-    columns = [Column(name, "number") for name in (score, *others)]
-    split = check_fresh(scores, columns, labels, split, None, keep_copies)
+    stated = Split(1.0, whole(seed, "--seed", 0), Unit.of_group(group))
+    rate = probe_rate(scores.rows, len(scores.columns))
+    drawn = _checked_sample(scores, score, labels, stated, rate)
+    splits = Splits(stated)
+    if not independent:
+        probe = _with_telling_columns(Probe.of(scores, [drawn], rate, [score], target))
+        outcome = Outcome.of_scores(drawn.numbers[score], labels.classes(drawn))
+        splits = find_doubt(stated, probe, outcome, keep_copies)
+    if splits.second:
+        scores = scores.for_many_passes([score, target, *splits.columns])
     as_is = Formula((0.0,), (Weighted(Product((Factor(score, 0.0),)), ((1.0,),)),), 0.0)
-    tally = tally_rows(scores, as_is, labels, goal, split, pool=False)
-    cut, guarantee = Claimant(labels, goal, level, tries, split.unit, "fresh").cut_off(tally)
+    claimant = Claimant(labels, goal, level, tries, "fresh")
+    cut, guarantee = Evidence.gathered(claimant, scores, as_is, splits, pool=False).cut_off()
+    if guarantee.bound is None:
+        why = f"There is no cut-off: {guarantee.no_bound_because}."
+        raise CutlineError(" ".join([why, *doubt_sentences(guarantee)]))
     return Cutoff(cut, guarantee, score, labels)
 
 
-def _with_hashed(table: Table, names: list[str], others: list[str]) -> Table:
-    """A few other columns tell copied rows from cases that merely tie, whatever they hold."""
-    read = partial(_typed_and_hashed, reader=table.reader, names=names, others=others)
-    chunks = Blocks(table.pieces, read, table.runner)
-    return replace(table, typed=chunks.kept() if table.in_memory else chunks)
-
-
-def _typed_and_hashed(piece: Piece, reader: Reader, names: list[str], others: list[str]) -> Chunk:
-    piece = reader.loaded(piece, names + others)
-    chunk = reader.typed(piece, names)
-    for name, cells in zip(others, reader.raw(piece, others), strict=True):
-        chunk.numbers[name] = _comparable(cells)
-    return chunk
-
-
-def _comparable(cells: pl.Series) -> np.ndarray:
-    """Numbers as they are, and a hash of other cells, so that spelling makes no difference."""
-    if not has_text_form(cells):
-        return np.zeros(len(cells))
-    cells = cells if cells.dtype.is_numeric() else as_text(cells).str.strip_chars(BLANKS)
-    numbers = cells.cast(pl.Float64, strict=False).to_numpy()
-    if len(words := np.flatnonzero(~np.isfinite(numbers))):
-        hashes = to_text(cells.gather(words), Column(cells.name, "category")).hashes
-        numbers = numbers.copy()
-        numbers[words] = hashes >> _SPARE_BITS
-    return numbers
+def _read(
+    data: Any, form: ReadOptions, score: str, target: str, group: str | None
+) -> tuple[Table, str, str, str | None]:
+    """The table, and its own spelling of the three names."""
+    asked = [str(name) for name in (score, target, group) if name is not None]
+    source = open_source(data, form, asked)
+    score, target, *groups = names = find_columns(asked, source.names, source.name)
+    if len(set(names)) < len(names):
+        raise CutlineError("--score, --target and --group must name different columns.")
+    others = likeliest_keys([name for name in source.names if name not in names])
+    known = [Column(name, "category", coded=True) for name in groups]
+    known += [Column(name, "ignored") for name in others]
+    verbatim = [target, *filter(names_a_key, others)]
+    table = read_table(source, form, known=known, infer=names[:2], verbatim=verbatim)
+    return table.for_many_passes(names), score, target, next(iter(groups), None)
 
 
 def _two_labels(table: Table, score: str, target: str) -> Target:
@@ -124,8 +111,52 @@ def _two_labels(table: Table, score: str, target: str) -> Target:
     found = find_target(table, target, "classify")
     if len(found.labels) != 2:
         raise CutlineError(f"A cut-off needs two classes, and {target!r} has {len(found.labels)}.")
-    with table.locating():
-        for chunk in table.chunks([score, target]):
-            unscored = chunk.is_missing(score) & (found.classes(chunk) >= 0)
-            chunk.refuse(unscored, score, "is no score. Give every labelled row one.")
     return found
+
+
+def _checked_sample(table: Table, score: str, target: Target, split: Split, rate: float) -> Chunk:
+    """Some of the labelled rows, once all are known to have a score that runs the right way."""
+
+    def look(chunk: Chunk) -> tuple[int, Chunk]:
+        labelled = check_labelled(chunk, target, split.unit.columns)
+        unscored = chunk.is_missing(score) & labelled
+        chunk.refuse(unscored, score, "is no score. Give every labelled row one.")
+        return labelled.sum(), chunk.take(np.flatnonzero(labelled & split.sampled(chunk, rate)))
+
+    with table.locating():
+        found = list(table.chunks([score, target.name, *split.unit.columns]).map(look))
+    note_unlabelled(table, target.name, sum(count for count, _ in found))
+    sample = Chunk.joined([chunk for _, chunk in found])
+    if _runs_backwards(sample.numbers[score], target.classes(sample) == 1):
+        bad, good = (label.text for label in target.labels)
+        raise CutlineError(
+            f"Column {score!r} runs backwards: {good!r} scores lower than {bad!r}, as with a "
+            "distance. A higher score must mean accept, so negate it, or check --accept."
+        )
+    return sample
+
+
+def _runs_backwards(scores: np.ndarray, good: np.ndarray) -> bool:
+    """Whether the area under the ROC curve is clearly below a half."""
+    if good.all() or not good.any():
+        return False
+    area = 0.5 + (ranks(scores)[good].mean() - 0.5) / (1 - good.mean())
+    noise = (12 * len(good) * good.var()) ** -0.5
+    return bool(area < min(_BACKWARDS_AUC, 0.5 - _BACKWARDS_ERRORS * noise))
+
+
+def _with_telling_columns(probe: Probe) -> Probe:
+    """A few other columns tell copied rows from cases that merely tie.
+
+    One that never repeats is passed over, since a fresh number can be given to each copy. One that
+    fixes the score is the model's input, and so is no suspect.
+    """
+    rows, [score] = probe.rows, probe.contents
+    counts = {name: _distinct_rows(rows, [name]) for name in probe.suspects if name != score}
+    repeating = [name for name, count in counts.items() if count < len(rows)]
+    keys = [n for n in repeating if names_a_key(n) or _distinct_rows(rows, [n, score]) > counts[n]]
+    return replace(probe, contents=(score, *repeating[:_TELLING_COLUMNS]), suspects=tuple(keys))
+
+
+def _distinct_rows(rows: Chunk, names: list[str]) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(rows.row_hashes(names)))) + 1)

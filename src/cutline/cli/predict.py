@@ -21,6 +21,7 @@ def run(
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     reasons: int = 0,
     keep: list[str] | None = None,
+    allow_shift: bool = False,
     reading: Reading = AS_DETECTED,
 ) -> None:
     """Write each row's prediction and score as CSV, in row order.
@@ -33,8 +34,10 @@ def run(
         Add this many columns that say what lost each row the most.
     keep
         Copy this column of the data, such as an ID, to the output. Repeat it for more.
+    allow_shift
+        Score the rows even if most are unlike the training rows in some column.
     """
     check_outputs([output], [rule, data])
     loaded = load(rule)
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
-        write_predictions(loaded, data, reading, reasons, keep or (), file)
+        write_predictions(loaded, data, reading, reasons, keep or (), allow_shift, file)

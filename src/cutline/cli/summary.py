@@ -14,6 +14,8 @@ def summary(rule: Rule) -> dict[str, object]:
         "features": training.features,
         "learner": training.learner,
         "search": training.search,
+        "decisive": training.decisive,
+        "edited": rule.edited,
         "threshold": rule.threshold,
         "formula": rule.formula,
         "guarantee": rule.guarantee,

@@ -17,6 +17,7 @@ def run(
     tries: int = 1,
     seed: int = 0,
     keep_copies: bool = False,
+    independent: bool = False,
     json: Json = False,
     reading: Reading = AS_DETECTED,
 ) -> None:
@@ -41,9 +42,11 @@ def run(
     tries
         How many models these rows are used to choose among.
     seed
-        Decides which row stands for each group.
+        Decides which rows of a large table are examined for copies and keys.
     keep_copies
         Treat identical rows as separate cases.
+    independent
+        Rows (or groups) are independent, whatever values they share.
     """
     cutoff = threshold(
         data,
@@ -56,6 +59,7 @@ def run(
         tries=tries,
         seed=seed,
         keep_copies=keep_copies,
+        independent=independent,
         **vars(reading),
     )
     if json:

@@ -8,14 +8,14 @@ import numpy as np
 
 from cutline import limits
 from cutline.blocks import Blocks
-from cutline.certifying.split import Purpose, Split
+from cutline.certifying.doubts import Splits
+from cutline.certifying.split import Purpose
 from cutline.errors import CutlineError
 from cutline.fitting.roles import Roles
 from cutline.fitting.survey import Survey, training_classes
 from cutline.solvers.rows import Rows
 from cutline.solvers.validation import FOLDS
 from cutline.tables.chunk import Chunk
-from cutline.tables.table import Table
 from cutline.terms.kinds import Coded, Dense, Term
 
 
@@ -57,9 +57,9 @@ def _targets(chunk: Chunk, roles: Roles) -> np.ndarray:
 
 
 def _encode_training_rows(
-    chunk: Chunk, terms: Sequence[Term], roles: Roles, split: Split, weight_unit: float
+    chunk: Chunk, terms: Sequence[Term], roles: Roles, splits: Splits, weight_unit: float
 ) -> Rows:
-    training = np.flatnonzero(training_classes(chunk, roles, split) >= 0)
+    training = np.flatnonzero(training_classes(chunk, roles, splits) >= 0)
     return encode(chunk, training, terms, roles, weight_unit)
 
 
@@ -67,15 +67,17 @@ def _encode_training_rows(
 class TrainingRows:
     """The training rows, and their sample, under any terms."""
 
-    table: Table
-    roles: Roles
     survey: Survey
+
+    @property
+    def roles(self) -> Roles:
+        return self.survey.roles
 
     @cached_property
     def folds(self) -> np.ndarray:
         """Cases are dealt out in a random order, so folds are even and no group is divided."""
-        split = self.survey.split
-        draws = split.draws(split.cases(self.survey.sample), Purpose.FOLD)
+        split = self.survey.splits.each[-1]
+        draws = split.draws(split.unit.cases(self.survey.sample), Purpose.FOLD)
         return np.unique(draws, return_inverse=True)[1] % FOLDS
 
     @cached_property
@@ -108,18 +110,17 @@ class TrainingRows:
     def all(self, terms: Sequence[Term]) -> Blocks[Rows]:
         if self.survey.sample_is_all:
             return self.sample(terms).blocks()
-        inputs = {name for term in terms for name in term.columns}
-        others = (self.roles.target.name, *self.survey.split.columns, self.roles.weight)
-        names = [name for name in self.roles.needed if name in inputs or name in others]
+        table, inputs = self.survey.table, [name for term in terms for name in term.columns]
+        others = (self.roles.target.name, *self.survey.splits.columns, self.roles.weight)
         encoder = partial(
             _encode_training_rows,
             terms=terms,
             roles=self.roles,
-            split=self.survey.split,
+            splits=self.survey.splits,
             weight_unit=self.weight_unit,
         )
-        blocks = self.table.chunks(names).map(encoder)
-        fits_in_memory = self.table.in_memory and len(terms) <= 2 * len(self.roles.inputs)
+        blocks = table.chunks([*inputs, *filter(None, others)]).map(encoder)
+        fits_in_memory = table.in_memory and len(terms) <= 2 * len(self.roles.inputs)
         return blocks.kept() if fits_in_memory else blocks
 
     def gathered(self, terms: Sequence[Term], learner: str) -> Rows:

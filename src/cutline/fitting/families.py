@@ -78,9 +78,6 @@ def _worth_trying(rows: TrainingRows, features: str) -> Iterator[tuple[str, list
     sample, inputs = rows.survey.sample, rows.roles.inputs
     numeric = sum(name in sample.numbers for name in inputs)
     can_bin = len(rows.roles.target.labels) <= 2
-    if can_bin and numeric > limits.TERMS.most:
-        yield "bins", []
-        return
     linear = learn_terms(sample, inputs, "linear")
     if not can_bin or term_size(linear) <= max(_MOST_LINES_TO_TRY, 2 * numeric):
         yield "linear", _within_limit(linear, "linear")

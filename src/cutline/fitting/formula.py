@@ -6,7 +6,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from cutline.errors import CutlineError
+from cutline.fitting.fallbacks import (
+    Weights,
+    held_within,
+    with_least_for_gaps,
+    with_other_categories,
+)
 from cutline.fitting.learners import Learnt
+from cutline.fitting.options import FitOptions
+from cutline.fitting.survey import Survey
 from cutline.rule.formula import Formula, Weighted
 from cutline.tables.chunk import Chunk
 from cutline.terms.kinds import Categories, Coded, Dense, Ranges, Term
@@ -17,19 +25,22 @@ _POINTS_OF_WIDEST_COLUMN = 100
 _STRONG_SHARE = 0.1
 _FEWEST_RARE_ROWS = 10
 
-Weights = tuple[Term, np.ndarray]
-"""A term, with a row of weights per score."""
 
-
-def build_formula(learnt: Learnt, sample: Chunk, labels: int, cautious: bool) -> Formula:
-    """`cautious` says that a high score grants something, so a gap or typo must not earn one."""
+def build_formula(learnt: Learnt, survey: Survey, options: FitOptions) -> Formula:
+    sample, labels = survey.sample, len(survey.roles.target.labels)
     W = np.atleast_2d(learnt.w)
     if not np.isfinite(W).all():
         raise CutlineError("Some values are too large or too small to fit. Rescale their column.")
     terms, intercepts, threshold = list(_by_term(learnt, W)), W[:, -1], 0.0
     # A named learner's decisions on training rows must stay exactly as it left them.
     fewest_rare = _FEWEST_RARE_ROWS if learnt.compared else 1
-    terms = [_with_fallback(term, w, sample, fewest_rare, cautious) for term, w in terms]
+    # With --accept a high score grants something, so a gap or a typo must not earn one.
+    cautious = options.accept is not None
+    terms = [with_other_categories(term, w, sample, fewest_rare, cautious) for term, w in terms]
+    if options.features == options.learner == "auto":
+        terms = held_within(terms, survey.ranges)
+    if cautious:
+        terms = with_least_for_gaps(terms, sample, survey.ranges, fewest_rare)
     is_card = learnt.features == "bins"
     if is_card and labels:
         terms, threshold = _in_whole_points(terms, intercepts[0], is_log_odds=bool(learnt.compared))
@@ -41,7 +52,7 @@ def build_formula(learnt: Learnt, sample: Chunk, labels: int, cautious: bool) ->
         Weighted(term, tuple(map(tuple, (w + 0.0).tolist()))) for term, w in terms if w.any()
     )
     formula = Formula(
-        tuple(intercepts.tolist()), parts, threshold, whole_points=is_card and labels > 0
+        tuple((intercepts + 0.0).tolist()), parts, threshold, whole_points=is_card and labels > 0
     )
     return _with_statistics(formula, sample)
 
@@ -56,24 +67,6 @@ def _by_term(learnt: Learnt, W: np.ndarray) -> Iterator[Weights]:
         else:
             yield term, W[:, dense : dense + 1]
             dense += 1
-
-
-def _with_fallback(
-    term: Term, w: np.ndarray, sample: Chunk, fewest_rare: int, cautious: bool
-) -> Weights:
-    """Where training taught no weight for it, an odd value scores as the worst or the usual one."""
-    if isinstance(term, Ranges) and cautious and not sample.has_gaps(term.column):
-        return Ranges(term.column, term.cuts, missing=int(w[0].argmin())), w
-    if not isinstance(term, Categories):
-        return term, w
-    known = term.level_of()
-    levels = sample.texts[term.column].map(lambda key: known.get(key, -1), np.int32)
-    if np.count_nonzero(levels < 0) >= fewest_rare or not known:
-        return term, w
-    named = [level for level, group in enumerate(term.groups) if group]
-    counts = np.bincount(levels[levels >= 0], minlength=term.width)[named]
-    other = w[0, named].argmin() if cautious else counts.argmax()
-    return Categories(term.column, tuple(filter(None, term.groups)), int(other)), w[:, named]
 
 
 def _in_whole_points(

@@ -9,23 +9,26 @@ import numpy as np
 from cutline.arguments import parse_rate, whole
 from cutline.blocks.blas import serial_blas
 from cutline.certifying.claims import Claimant
-from cutline.certifying.split import Split
-from cutline.certifying.tally import Tally, tally_rows
+from cutline.certifying.doubts import Evidence
+from cutline.certifying.fingerprints import key_print
+from cutline.certifying.fresh import Seen, Trust
+from cutline.certifying.split import Split, Unit
+from cutline.certifying.tally import Tally
 from cutline.fitting.cap import costs_for_cap
 from cutline.fitting.encoding import TrainingRows
 from cutline.fitting.formula import build_formula
 from cutline.fitting.learners import Learnt, learn
 from cutline.fitting.options import FitOptions
+from cutline.fitting.profiles import decisive_column, profiles
 from cutline.fitting.roles import read_training_table
-from cutline.fitting.survey import survey_table
-from cutline.fitting.testing import find_test_rows, training_cut_off, training_guarantee
+from cutline.fitting.survey import Survey, survey_table
+from cutline.fitting.testing import TestRows, find_test_rows, training_cut_off, training_guarantee
 from cutline.progress import stage
-from cutline.rule.file import FORMAT, VERSION
 from cutline.rule.formula import Formula
 from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee
 from cutline.rule.model import Rule
-from cutline.rule.training import RowCounts, Training
+from cutline.rule.training import KeyPrint, RowCounts, Training
 from cutline.solvers.rows import Costs
 from cutline.tables.chunk import Chunk
 from cutline.tables.options import ReadOptions
@@ -46,32 +49,30 @@ def fit_rule(data: Any, target: str, options: FitOptions, form: ReadOptions) -> 
     seed, tries = whole(options.seed, "--seed", 0), whole(options.tries, "--tries", 1)
     confidence, share = parse_rate(options.confidence, "--confidence"), options.holdout_share
     table, roles = read_training_table(data, target, options, form)
+    trust = Trust(roles.group, bool(options.keep_copies), bool(options.independent))
     with stage("Splitting"):
-        survey = survey_table(table, roles, Split(share, seed, roles.group), options.keep_copies)
-    rows = TrainingRows(table, roles, survey)
-    test, goal = find_test_rows(rows, options, form), _goal(rows, options)
+        survey = survey_table(table, roles, Split(share, seed, Unit.of_group(roles.group)), trust)
+    rows, seen = TrainingRows(survey), Seen(survey.trained, keys=_key_print(survey))
+    test, goal = find_test_rows(survey, seen, trust, options.test, form), _goal(rows, options)
 
     costs = Costs(*options.costs) if options.cap is None else costs_for_cap(rows, options.cap)
     learnt = learn(rows, options, costs)
-    formula = build_formula(
-        learnt, survey.sample, len(roles.target.labels), options.accept is not None
-    )
+    formula = build_formula(learnt, survey, options)
 
+    claimant = Claimant(roles.target, goal, confidence, tries, test.basis)
     with stage("Testing"):
-        tally = tally_rows(test.table, formula, roles.target, goal, test.split)
-    claimant = Claimant(roles.target, goal, confidence, tries, test.split.unit, test.basis)
-    formula, guarantee = _certified(formula, claimant, tally, rows, options)
-    rule = Rule(
-        format=FORMAT,
-        version=VERSION,
-        target=roles.target,
-        goal=goal,
-        guarantee=guarantee,
-        columns=roles.columns,
-        formula=formula,
-        training=_record(rows, learnt, guarantee, options),
-    )
-    return Fitted(rule, tally, survey.sample)
+        evidence = Evidence.gathered(claimant, test.table, formula, test.splits)
+    formula, guarantee = _certified(formula, evidence, survey, options)
+    training = _record(survey, learnt, formula, test, trust, seen)
+    rule = Rule.sealed(roles.target, goal, guarantee, survey.roles.columns, formula, training)
+    return Fitted(rule, evidence.tallies[0], survey.sample)
+
+
+def _key_print(survey: Survey) -> KeyPrint | None:
+    """Of the group, or else of a doubted key."""
+    doubted = survey.splits.doubt.columns if survey.splits.doubt else ()
+    key = survey.roles.group or next(iter(doubted), None)
+    return key_print(survey.table, key) if key else None
 
 
 def _goal(rows: TrainingRows, options: FitOptions) -> Goal:
@@ -85,39 +86,42 @@ def _goal(rows: TrainingRows, options: FitOptions) -> Goal:
 
 
 def _certified(
-    formula: Formula, claimant: Claimant, tally: Tally, rows: TrainingRows, options: FitOptions
+    formula: Formula, evidence: Evidence, survey: Survey, options: FitOptions
 ) -> tuple[Formula, Guarantee]:
     """A cap's cut-off is the one thing that tested rows may set."""
-    cap = options.cap
+    cap, claimant, tally = options.cap, evidence.claimant, evidence.tallies[0]
     if claimant.basis == "training":
         if cap is not None:
             formula = msgspec.structs.replace(formula, threshold=training_cut_off(tally, cap))
             tally = tally.cut_at(formula.threshold)
-        return formula, training_guarantee(claimant, tally, rows, options)
+        return formula, training_guarantee(claimant, tally, survey, options)
     if cap is None:
-        return formula, claimant.guarantee(tally)
-    threshold, guarantee = claimant.cut_off(tally)
+        return formula, evidence.guarantee()
+    threshold, guarantee = evidence.cut_off()
     return msgspec.structs.replace(formula, threshold=threshold), guarantee
 
 
 def _record(
-    rows: TrainingRows, learnt: Learnt, guarantee: Guarantee, options: FitOptions
+    survey: Survey, learnt: Learnt, formula: Formula, test: TestRows, trust: Trust, seen: Seen
 ) -> Training:
-    survey = rows.survey
-    tested = 0 if guarantee.basis == "training" else guarantee.tested
+    roles, tested = survey.roles, sum(rows.rows for rows in test.fingerprints)
+    unlabelled = survey.table.rows - survey.labelled
     return Training(
         cutline=__version__,
-        seed=survey.split.seed,
-        rows=RowCounts(
-            survey.train + tested, survey.train, tested, rows.table.rows - survey.labelled
-        ),
-        holdout_share=survey.split.share,
+        seed=survey.splits.stated.seed,
+        rows=RowCounts(survey.train + tested, survey.train, tested, unlabelled),
+        holdout_share=survey.splits.stated.share,
         features=learnt.features,
         learner=learnt.learner,
-        group=rows.roles.group,
-        weight=rows.roles.weight,
-        keep_copies=bool(options.keep_copies),
+        group=roles.group,
+        weight=roles.weight,
+        keep_copies=trust.keep_copies,
+        independent=trust.independent,
         compared={name: loss for name, loss in learnt.compared.items() if np.isfinite(loss)},
         search=learnt.search,
-        fingerprint=survey.fingerprint,
+        decisive=decisive_column(formula, survey.sample, roles.target, roles.inputs),
+        profiles=profiles(formula, survey.sample, survey.ranges),
+        fingerprint=seen.trained,
+        tested=test.fingerprints,
+        keys=seen.keys,
     )

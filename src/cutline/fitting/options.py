@@ -37,6 +37,10 @@ class FitOptions:
         What the weights multiply. `bins` gives a scorecard; `auto` picks by cross-validation.
     ignore
         A column to leave out. Repeat it for more.
+    only
+        Use this column, and none that is not named. Repeat it for more.
+    use
+        Use a column that would be left out: a date, an identifier or a counter.
     categorical
         A column whose numbers are codes, not amounts. Repeat it for more.
     group
@@ -45,6 +49,8 @@ class FitOptions:
         A column of weights, used in training only.
     keep_copies
         Treat identical rows as separate cases.
+    independent
+        Rows (or groups) are independent, whatever values they share.
     holdout
         The share of rows kept back for the guarantee (default 0.3). 0 trains on every row.
     test
@@ -67,10 +73,13 @@ class FitOptions:
     learner: Learner = "auto"
     features: Features = "auto"
     ignore: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    use: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     group: str | None = None
     weight: str | None = None
     keep_copies: bool = False
+    independent: bool = False
     holdout: str | float | None = None
     test: str | None = None
     confidence: str | float = 0.95

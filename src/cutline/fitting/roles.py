@@ -1,12 +1,14 @@
 """Read the training table, and give each column its role."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 from cutline.certifying.labels import find_target
+from cutline.certifying.names import names_a_key
+from cutline.certifying.probe import likeliest_keys
 from cutline.errors import CutlineError
-from cutline.fitting.identifiers import find_identifiers
+from cutline.fitting.left_out import IDENTIFIER, left_out, note_left_out
 from cutline.fitting.options import FitOptions
 from cutline.rule.target import Target
 from cutline.tables.columns import Column, find_columns
@@ -14,6 +16,8 @@ from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
 from cutline.tables.table import Table
+
+_NAMING_FLAGS = ("group", "weight", "ignore", "categorical", "only", "use")
 
 
 @dataclass(frozen=True)
@@ -23,14 +27,35 @@ class Roles:
     """All but the target. Those that are no input are of the kind `ignored`."""
     group: str | None
     weight: str | None
+    wanted: frozenset[str]
+    """The inputs that the user named."""
 
     @property
     def inputs(self) -> list[str]:
         return [column.name for column in self.columns if column.kind != "ignored"]
 
     @property
+    def numeric_inputs(self) -> list[str]:
+        return [column.name for column in self.columns if column.kind in ("number", "date")]
+
+    @property
     def needed(self) -> list[str]:
         return [self.target.name, *self.inputs, *filter(None, (self.group, self.weight))]
+
+    def without_keys(self, keys: Collection[str]) -> "Roles":
+        """With text and identifiers among `keys` left out, unless wanted or the only inputs."""
+        names = [
+            column.name
+            for column in self.columns
+            if column.name in keys and column.name not in self.wanted
+            if column.kind == "category" or (column.kind == "number" and names_a_key(column.name))
+        ]
+        if len(names) == len(self.inputs):
+            return self
+        for name in names:
+            note_left_out(name, IDENTIFIER)
+        columns = (Column(c.name, "ignored") if c.name in names else c for c in self.columns)
+        return replace(self, columns=tuple(columns))
 
 
 def read_training_table(
@@ -38,27 +63,35 @@ def read_training_table(
 ) -> tuple[Table, Roles]:
     asked = [str(name) for name in (target, options.group, options.weight) if name is not None]
     source = open_source(data, form, asked)
-    [target], groups, weights, ignored, codes = (
+    [target], groups, weights, ignored, codes, only, use = (
         find_columns(_as_names(given), source.names, source.name)
-        for given in (target, options.group, options.weight, options.ignore, options.categorical)
+        for given in (target, *(getattr(options, flag) for flag in _NAMING_FLAGS))
     )
     special = {target, *groups, *weights}
     if len(special) < len(asked) or target in ignored:
         raise CutlineError("--target, --group, --weight and --ignore must name different columns.")
-    inputs = [name for name in source.names if name not in special and name not in ignored]
+    if clash := [name for name in (*only, *use) if name in special or name in ignored]:
+        raise CutlineError(f"Column {clash[0]!r} is given as an input, and as something else too.")
+    offered = {*only, *use} if only else set(source.names).difference(ignored)
+    inputs = [name for name in source.names if name in offered and name not in special]
+    others = [name for name in source.names if name not in offered and name not in special]
+    others = [] if options.independent else likeliest_keys(others)
     known = [Column(name, "category", coded=True) for name in groups]
     known += [Column(name, "number") for name in weights]
-    categorical = set(codes).intersection(inputs)
+    known += [Column(name, "ignored") for name in others]
     table = read_table(
         source,
         form,
         known=known,
         infer=[target, *inputs],
-        categorical=categorical,
-        verbatim=[target],
+        categorical=set(codes).intersection(inputs),
+        verbatim=[target, *filter(names_a_key, inputs + others)],
     )
 
-    used = _usable(table, inputs, categorical, target)
+    wanted = frozenset([*only, *use, *codes])
+    filled = [name for name in inputs if table.columns[name].kind != "ignored"]
+    table = table.ignoring(left_out(table, filled, wanted))
+    used = {name: table.columns[name] for name in filled if table.columns[name].kind != "ignored"}
     if not used:
         raise CutlineError(f"{source.name} has no column from which to predict {target!r}.")
     columns = tuple(
@@ -66,7 +99,8 @@ def read_training_table(
     )
     table = table.for_many_passes([*special, *used])
     found = _target(table, target, options, is_coded=target in codes)
-    return table, Roles(found, columns, next(iter(groups), None), next(iter(weights), None))
+    group, weight = next(iter(groups), None), next(iter(weights), None)
+    return table, Roles(found, columns, group, weight, wanted)
 
 
 def _as_names(given: Any) -> list[str]:
@@ -74,14 +108,6 @@ def _as_names(given: Any) -> list[str]:
         return []
     several = isinstance(given, Iterable) and not isinstance(given, str)
     return [str(name) for name in (given if several else [given])]
-
-
-def _usable(
-    table: Table, inputs: list[str], categorical: set[str], target: str
-) -> dict[str, Column]:
-    filled = [name for name in inputs if table.columns[name].kind != "ignored"]
-    identifiers = find_identifiers(table, filled, target, categorical)
-    return {name: table.columns[name] for name in filled if name not in identifiers}
 
 
 def _target(table: Table, name: str, options: FitOptions, is_coded: bool) -> Target:

@@ -1,36 +1,43 @@
-"""The first look at the rows: split them, count them, and draw the sample to choose on."""
+"""The first look at the rows: split them, count them, and draw the samples to work on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from cutline.certifying.contents import Contents, ContentScan, fingerprint
-from cutline.certifying.copies import has_copies
-from cutline.certifying.fresh import compared_columns
+from cutline.certifying.doubts import Splits, find_doubt
+from cutline.certifying.fingerprints import RowHashes, RowScan
+from cutline.certifying.fresh import Trust
+from cutline.certifying.keys import Outcome
 from cutline.certifying.labels import check_labelled, note_unlabelled
-from cutline.certifying.split import Purpose, Split
+from cutline.certifying.probe import Probe, probe_rate
+from cutline.certifying.split import Split
 from cutline.errors import CutlineError
+from cutline.fitting.profiles import Range, round_ranges
 from cutline.fitting.roles import Roles
 from cutline.rule.training import Fingerprint
 from cutline.solvers.validation import sample_budget, sampling_rates
 from cutline.tables.chunk import Chunk
-from cutline.tables.hashing import below
 from cutline.tables.table import Table
 
 
 @dataclass(frozen=True)
 class Survey:
-    split: Split
+    table: Table
+    roles: Roles
+    splits: Splits
     labelled: int
     class_counts: np.ndarray
     """Training rows per label; one count in regression."""
     rates: np.ndarray
     """The share of each label's training rows that is in the sample."""
     sample: Chunk
+    ranges: dict[str, Range]
+    """Round numbers that enclose each numeric input's training values."""
     complete_columns: bool
     """Whether no labelled row lacks an input. Only looked into where nothing is held out."""
-    fingerprint: Fingerprint
+    trained: Fingerprint
+    held_out: Fingerprint
 
     @property
     def train(self) -> int:
@@ -43,77 +50,133 @@ class Survey:
 
 @dataclass(frozen=True)
 class _Findings:
-    contents: Contents
+    trained: RowHashes
+    held_out: RowHashes
     class_counts: np.ndarray
     samples: list[Chunk]
+    probes: list[Chunk]
+    extremes: np.ndarray
+    """For each numeric input, minus its least training value, and its largest."""
     gaps: int
 
     def __add__(self, other: "_Findings") -> "_Findings":
         return _Findings(
-            self.contents + other.contents,
+            self.trained + other.trained,
+            self.held_out + other.held_out,
             self.class_counts + other.class_counts,
             self.samples + other.samples,
+            self.probes + other.probes,
+            np.fmax(self.extremes, other.extremes),
             self.gaps + other.gaps,
         )
 
 
-def survey_table(table: Table, roles: Roles, split: Split, keep_copies: bool) -> Survey:
-    scan = ContentScan(compared_columns(roles.columns, roles.target), table.rows)
-    rates = _sampling_rates(table, roles, split)
-    look = partial(_look, roles=roles, split=split, scan=scan, rates=rates)
-    with table.locating():
-        found = table.chunks(roles.needed).total(look)
-    if split.unit == "row" and not keep_copies and has_copies(found.contents):
-        return survey_table(table, roles, replace(split, copied_columns=tuple(scan.columns)), False)
-
-    note_unlabelled(table, roles.target.name, found.contents.rows)
-    if np.count_nonzero(found.class_counts) < min(len(rates), 2) or found.class_counts.sum() < 2:
+def survey_table(table: Table, roles: Roles, stated: Split, trust: Trust) -> Survey:
+    """Only training rows can raise a doubt. With one, the table is split and surveyed again."""
+    rate = 0.0 if trust.independent else probe_rate(table.rows, len(roles.inputs))
+    survey, drawn = _surveyed(table, roles, Splits(stated), rate)
+    note_unlabelled(table, roles.target.name, survey.labelled)
+    if rate and sum(map(len, drawn)):
+        probe = Probe.of(table, drawn, rate, roles.inputs, roles.target.name)
+        splits = find_doubt(stated, probe, Outcome.of(probe.rows, roles.target), trust.keep_copies)
+        if splits.doubt:
+            roles = roles.without_keys(splits.doubt.columns)
+            if not set(splits.columns) <= set(survey.roles.needed):
+                table = table.for_many_passes([*roles.needed, *splits.columns])
+            survey, _ = _surveyed(table, roles, splits, 0.0)
+    if np.count_nonzero(survey.class_counts) < min(len(survey.rates), 2) or survey.train < 2:
         raise CutlineError(
-            f"{table.name} is too small: the {found.class_counts.sum()} rows left for training "
+            f"{table.name} is too small: the {survey.train} rows left for training "
             "must hold at least two different labels. Get more rows, or lower --holdout."
         )
-    marks = fingerprint(found.contents, scan, copied=split.unit == "distinct row")
-    sample = Chunk.joined(found.samples)
-    return Survey(
-        split, found.contents.rows, found.class_counts, rates, sample, not found.gaps, marks
+    return survey
+
+
+def _surveyed(
+    table: Table, roles: Roles, splits: Splits, rate: float
+) -> tuple[Survey, list[Chunk]]:
+    """The survey, and this share of the training rows."""
+    scan, rates = RowScan(table.rows), _sampling_rates(table, roles, splits)
+    look = partial(_look, roles=roles, splits=splits, scan=scan, rates=rates, rate=rate)
+    with table.locating():
+        found = table.chunks([*roles.needed, *splits.columns]).total(look)
+    labelled, train = found.trained.rows, int(found.class_counts.sum())
+    extremes = dict(zip(roles.numeric_inputs, found.extremes * (-1, 1), strict=True))
+    marks = partial(scan.fingerprint, copied=splits.doubts_copies)
+    survey = Survey(
+        table,
+        roles,
+        splits,
+        labelled,
+        found.class_counts,
+        rates,
+        Chunk.joined(found.samples),
+        round_ranges(extremes),
+        not found.gaps,
+        marks(found.trained, train),
+        marks(found.held_out, labelled - train),
     )
+    return survey, found.probes
 
 
-def training_classes(chunk: Chunk, roles: Roles, split: Split) -> np.ndarray:
+def training_classes(chunk: Chunk, roles: Roles, splits: Splits) -> np.ndarray:
     """Each training row's class, and -1 for every other row."""
-    return np.where(split.held_out(chunk), np.int16(-1), roles.target.classes(chunk))
+    return np.where(splits.held_out(chunk), np.int16(-1), roles.target.classes(chunk))
 
 
 def _count(classes: np.ndarray, roles: Roles) -> np.ndarray:
     return np.bincount(classes + 2, minlength=max(len(roles.target.labels), 1) + 2)[2:]
 
 
-def _count_training_rows(chunk: Chunk, roles: Roles, split: Split) -> np.ndarray:
-    return _count(training_classes(chunk, roles, split), roles)
+def _count_training_rows(chunk: Chunk, roles: Roles, splits: Splits) -> np.ndarray:
+    return _count(training_classes(chunk, roles, splits), roles)
 
 
-def _sampling_rates(table: Table, roles: Roles, split: Split) -> np.ndarray:
+def _sampling_rates(table: Table, roles: Roles, splits: Splits) -> np.ndarray:
     budget = sample_budget(len(roles.inputs))
     if table.rows <= budget:
         return np.ones(max(len(roles.target.labels), 1))
-    chunks = table.chunks([roles.target.name, *split.columns])
+    chunks = table.chunks([roles.target.name, *splits.columns])
     return sampling_rates(
-        chunks.total(partial(_count_training_rows, roles=roles, split=split)), budget
+        chunks.total(partial(_count_training_rows, roles=roles, splits=splits)), budget
     )
 
 
 def _look(
-    chunk: Chunk, roles: Roles, split: Split, scan: ContentScan, rates: np.ndarray
+    chunk: Chunk, roles: Roles, splits: Splits, scan: RowScan, rates: np.ndarray, rate: float
 ) -> _Findings:
-    labelled = check_labelled(chunk, roles.target, roles.group)
+    labelled, classes = _checked_rows(chunk, roles), training_classes(chunk, roles, splits)
+    training, stated = classes >= 0, splits.stated
+    hashes = chunk.row_hashes([roles.target.name, *roles.inputs])
+    sample, probe = (
+        chunk.take(np.flatnonzero(training & stated.sampled(chunk, own)))
+        for own in (rates.take(classes, mode="clip"), rate)
+    )
+    return _Findings(
+        scan(hashes, labelled, training),
+        scan(hashes, labelled, labelled & ~training),
+        _count(classes, roles),
+        [sample],
+        [probe],
+        _extremes(chunk, np.flatnonzero(training), roles.numeric_inputs),
+        0 if stated.share else sum((chunk.is_missing(n) & labelled).any() for n in roles.inputs),
+    )
+
+
+def _checked_rows(chunk: Chunk, roles: Roles) -> np.ndarray:
+    """The mask of labelled rows, each of which must have a usable weight and target."""
+    labelled = check_labelled(chunk, roles.target, [roles.group] if roles.group else [])
     if roles.weight:
         unusable = labelled & ~(chunk.numbers[roles.weight] >= 0)
         chunk.refuse(unusable, roles.weight, "is no weight. Give every row a number of 0 or more.")
     for name in chunk.only([roles.target.name, roles.weight or ""]).numbers:
         chunk.refuse(np.abs(chunk.numbers[name]) > 1e100, name, "is too large. Rescale the column.")
-    classes = training_classes(chunk, roles, split)
-    training = classes >= 0
-    drawn = below(split.draws(chunk.row_numbers, Purpose.SAMPLE), rates.take(classes, mode="clip"))
-    gaps = 0 if split.share else sum((chunk.is_missing(n) & labelled).any() for n in roles.inputs)
-    sample = chunk.take(np.flatnonzero(drawn & training))
-    return _Findings(scan(chunk, labelled, training), _count(classes, roles), [sample], gaps)
+    return labelled
+
+
+def _extremes(chunk: Chunk, rows: np.ndarray, names: list[str]) -> np.ndarray:
+    extremes = np.full((len(names), 2), np.nan)
+    for ends, name in zip(extremes, names if len(rows) else (), strict=False):
+        cells = chunk.numbers[name].take(rows)
+        ends[:] = -np.fmin.reduce(cells), np.fmax.reduce(cells)
+    return extremes

@@ -18,7 +18,7 @@ def command_line(data: Any, target: str, options: FitOptions, form: ReadOptions)
             value, flag = getattr(settings, field.name), field.name.replace("_", "-")
             if field.name == "test" and value is not None:
                 words += ["--test", _file_name(value)]
-            elif isinstance(value, bool) and field.name in ("header", "keep_copies"):
+            elif isinstance(value, bool) and (field.name == "header" or field.default is False):
                 words += [f"--{flag}" if value else f"--no-{flag}"] * (value != field.default)
             elif isinstance(value, Iterable) and not isinstance(value, str):
                 words += [word for item in value for word in (f"--{flag}", str(item))]

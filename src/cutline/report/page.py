@@ -38,7 +38,7 @@ def page(fitted: Fitted, command: str) -> str:
     return environment.get_template("page.html").render(
         rule=rule,
         heading=card.heading(rule),
-        sentences=claims.sentences(rule.guarantee, rule.target, rule.goal),
+        sentences=claims.sentences(rule.guarantee, rule.target, rule.goal) + claims.cautions(rule),
         method=_METHODS[rule.guarantee.method],
         mistakes=claims.mistakes_table(rule.guarantee, rule.target, rule.goal),
         search=rule.training.search and claims.search_outcome(rule.training.search),

@@ -9,6 +9,7 @@ import polars as pl
 
 from cutline.rule.applying import Scored, score_table
 from cutline.rule.model import Rule
+from cutline.rule.novelty import OnShift
 from cutline.tables.columns import distinct_names
 from cutline.tables.conversion import as_text
 from cutline.tables.options import ReadOptions
@@ -19,9 +20,17 @@ _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 
 
 def write_predictions(
-    rule: Rule, data: Any, form: ReadOptions, reasons: int, keep: Collection[str], file: BinaryIO
+    rule: Rule,
+    data: Any,
+    form: ReadOptions,
+    reasons: int,
+    keep: Collection[str],
+    allow_shift: bool,
+    file: BinaryIO,
 ) -> None:
-    runs = score_table(rule, data, form, partial(_as_csv, rule), reasons, keep)
+    """A classifier refuses a shifted table once all is written, unless that is allowed."""
+    on_shift: OnShift = "allow" if allow_shift else "refuse" if rule.target.labels else "warn"
+    runs = score_table(rule, data, form, partial(_as_csv, rule), on_shift, reasons, keep)
     for at, (header, lines) in enumerate(runs):
         file.write(lines if at else header + lines)
 

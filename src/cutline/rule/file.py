@@ -2,17 +2,15 @@
 
 import os
 import re
-from typing import Any, Final
+from typing import Any
 
 import msgspec
 
 from cutline import limits
 from cutline.errors import CutlineError
 from cutline.output import replacing
-from cutline.rule.model import Rule
-
-FORMAT: Final = "cutline-rule"
-VERSION: Final = 1
+from cutline.progress import notes
+from cutline.rule.model import EDITED, FORMAT, VERSION, Rule
 
 _FLAT_LIST = re.compile(rb"\[\n[^\[\]{}]*?\n *\]")
 
@@ -43,11 +41,14 @@ def load(path: str | os.PathLike[str]) -> Rule:
         raise CutlineError(f"Cannot read {path}: {error.strerror}.") from error
     try:
         _check_heading(msgspec.json.decode(raw, type=_Heading), path)
-        return msgspec.json.decode(raw, type=Rule)
+        rule = msgspec.json.decode(raw, type=Rule)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise CutlineError(
             f"{path} is damaged, or is no rule file: {error}. Restore it, or fit the rule again."
         ) from error
+    if rule.guarantee.no_bound_because == EDITED:
+        notes.warning("%s has no bound: %s.", path, EDITED)
+    return rule
 
 
 def _check_heading(heading: _Heading, path: str | os.PathLike[str]) -> None:

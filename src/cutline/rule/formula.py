@@ -1,6 +1,7 @@
 """How a rule scores a row. Python, the rule file and SQL all share this one meaning."""
 
 import numpy as np
+from msgspec.structs import force_setattr
 
 from cutline.tables.chunk import Chunk
 from cutline.terms.kinds import Coded, Stored, Term
@@ -31,6 +32,12 @@ class Formula(Stored, frozen=True):
     threshold: float
     """With two classes, accept strictly above this."""
     whole_points: bool = False
+
+    def __post_init__(self) -> None:
+        # A weight that was edited to a fraction must not be shown or written as a whole number.
+        weights = (weight for part in self.terms for row in part.weights for weight in row)
+        if self.whole_points and any(number % 1 for number in (*self.intercepts, *weights)):
+            force_setattr(self, "whole_points", False)
 
     @property
     def columns(self) -> list[str]:

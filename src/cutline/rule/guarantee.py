@@ -7,7 +7,7 @@ import msgspec
 Share = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Measure = Literal["error", "cost", "false_accept", "band"]
-Unit = Literal["row", "group", "distinct row"]
+UnitName = Literal["row", "group", "distinct row"]
 Basis = Literal["holdout", "test", "fresh", "training"]
 
 
@@ -28,6 +28,13 @@ class Verdict(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Where unproven: about how many tested rows would do, if they went like these."""
 
 
+class Doubt(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A guess that tested rows belong together, which widened the claims or withheld them."""
+
+    kind: Literal["copies", "key", "pairs", "trained key", "absent key"]
+    columns: tuple[str, ...] = ()
+
+
 class Guarantee(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """With chance `confidence`, the `measure` on new rows of the same source is within `bound`."""
 
@@ -43,7 +50,7 @@ class Guarantee(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
     basis: Basis
     tested: Count
     """All labelled rows that were tested."""
-    unit: Unit = "row"
+    unit: UnitName = "row"
     tries: Count = 1
     counts: tuple[tuple[Count, ...], ...] = ()
     """counts[i][j] tested rows of label i were given label j."""
@@ -54,3 +61,16 @@ class Guarantee(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
     verdict: Verdict | None = None
     contradicts_stored: bool | None = None
     """From `certify`: whether the fresh rows prove the rule's stored bound wrong for them."""
+    doubt: Doubt | None = None
+
+    def withheld(self, because: str | None) -> "Guarantee":
+        """The same estimates, with no bound and no verdict."""
+        rejects = self.false_reject and Bounded(self.false_reject.estimate, None)
+        return msgspec.structs.replace(
+            self,
+            bound=None,
+            method="none",
+            no_bound_because=because,
+            false_reject=rejects,
+            verdict=None,
+        )

@@ -2,28 +2,40 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 import numpy as np
+from msgspec.structs import force_setattr
 
 from cutline.rule.formula import Formula
 from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee
+from cutline.rule.seal import seal_of
 from cutline.rule.target import Target
 from cutline.rule.training import Training
 from cutline.tables.columns import Column
 from cutline.terms.kinds import Categories, Coded, Stored
+
+FORMAT: Final = "cutline-rule"
+VERSION: Final = 2
+
+EDITED = (
+    "the rule was edited after it was tested, so its guarantee is withdrawn. "
+    "`cutline certify RULE DATA -o NEW` gives it a new one from fresh rows"
+)
 
 
 class Rule(Stored, frozen=True, kw_only=True):
     """A fitted rule with its guarantee. Get one from `cutline.fit` or `cutline.load`.
 
     Methods that take a `table` accept a path or a pandas, Polars or Arrow frame, and the keywords
-    that say how a file is read (`encoding`, `separator` and so on).
+    that say how a file is read (`encoding`, `separator` and so on). They warn of a table that is
+    mostly unlike the training rows, unless `allow_shift` is true.
     """
 
     format: Literal["cutline-rule"]
-    version: Literal[1]
+    version: Literal[1, 2]
+    seal: str | None = None
     target: Target
     goal: Goal
     guarantee: Guarantee
@@ -31,9 +43,55 @@ class Rule(Stored, frozen=True, kw_only=True):
     formula: Formula
     training: Training
 
+    @classmethod
+    def sealed(
+        cls,
+        target: Target,
+        goal: Goal,
+        guarantee: Guarantee,
+        columns: tuple[Column, ...],
+        formula: Formula,
+        training: Training,
+    ) -> "Rule":
+        """The rule whose formula this guarantee was measured on."""
+        return cls(
+            format=FORMAT,
+            version=VERSION,
+            seal=seal_of(target, goal, guarantee, columns, formula),
+            target=target,
+            goal=goal,
+            guarantee=guarantee,
+            columns=columns,
+            formula=formula,
+            training=training,
+        )
+
+    @property
+    def edited(self) -> bool:
+        """Whether it was changed after it was tested. Format 1 has no seal to tell by."""
+        parts = self.target, self.goal, self.guarantee, self.columns, self.formula
+        return self.version > 1 and self.seal != seal_of(*parts)
+
     def __post_init__(self) -> None:
+        if self.edited:
+            force_setattr(self, "guarantee", self._withdrawn())
         if fault := next(self._faults(), None):
             raise ValueError(fault)
+
+    def _withdrawn(self) -> Guarantee:
+        labels = len(self.target.labels)
+        return Guarantee(
+            measure=self.goal.measure(labels),
+            estimate=None,
+            bound=None,
+            confidence=self.guarantee.confidence,
+            rows=0,
+            method="none",
+            basis=self.guarantee.basis,
+            tested=0,
+            counts=((0,) * labels,) * labels,
+            no_bound_because=EDITED,
+        )
 
     def _faults(self) -> Iterator[str]:
         labels, scores = len(self.target.labels), len(self.formula.intercepts)
@@ -41,6 +99,8 @@ class Rule(Stored, frozen=True, kw_only=True):
             yield "the intercepts do not match the labels"
         if self.guarantee.measure != self.goal.measure(labels):
             yield "the guarantee does not match the goal"
+        if labels and self.goal.trivial not in range(labels):
+            yield "the trivial answer is no label"
         if [len(row) for row in self.guarantee.counts] != [labels] * labels:
             yield "the counts do not match the labels"
         kinds = {column.name: column.kind for column in self.columns}

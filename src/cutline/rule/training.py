@@ -7,6 +7,8 @@ import msgspec
 from cutline.rule.guarantee import Count
 from cutline.terms.kinds import Stored
 
+Hashes = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]*$")]
+
 
 class RowCounts(Stored, frozen=True):
     total: Count
@@ -17,17 +19,41 @@ class RowCounts(Stored, frozen=True):
 
 
 class Fingerprint(Stored, frozen=True):
-    """Enough to recognise the training rows again, and none of their values."""
+    """Enough to recognise some rows again, and none of their values."""
 
     digest: str
     """A hash of all labelled rows that does not depend on their order."""
     repeat_share: float
-    """How often a new row would equal a training row by chance."""
+    """How often a new row would equal one of them by chance."""
     witness_share: float
-    witnesses: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]*$")]
-    """Short hashes of the training rows whose hash falls in the lowest `witness_share`."""
-    first_rows: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]*$")]
-    """Short hashes of the first training rows."""
+    witnesses: Hashes
+    """Short hashes of the rows whose hash falls in the lowest `witness_share`."""
+    first_rows: Hashes
+    """Short hashes of the first rows."""
+    rows: Count = 0
+    spent: bool = False
+    """Whether these tested rows were seen before the rule was edited."""
+
+
+class KeyPrint(Stored, frozen=True):
+    """The same for the values of a column that says who a row is about."""
+
+    column: str
+    witness_share: float
+    witnesses: Hashes
+
+
+class Profile(Stored, frozen=True):
+    """What a column held in training, by which new values are found to be unlike it."""
+
+    gaps: float = 0.0
+    """The share of rows with no value."""
+    rare: float = 0.0
+    """The share of rows with a category that the rule does not name."""
+    within: tuple[float, float] | None = None
+    """Round numbers that enclose all its numbers."""
+    sizes: tuple[float, float] | None = None
+    """Those but 0 that are smaller or larger than this look as if in another unit."""
 
 
 class Search(Stored, frozen=True):
@@ -49,7 +75,13 @@ class Training(Stored, frozen=True, kw_only=True):
     group: str | None = None
     weight: str | None = None
     keep_copies: bool = False
+    independent: bool = False
     compared: dict[str, float]
     """Each candidate's cross-validated loss, inside the training rows."""
     search: Search | None = None
+    decisive: str | None = None
+    """A column that nearly decides the outcome by itself."""
+    profiles: dict[str, Profile] = {}  # noqa: RUF012  # msgspec copies it.
     fingerprint: Fingerprint
+    tested: tuple[Fingerprint, ...] = ()
+    keys: KeyPrint | None = None

@@ -1,7 +1,7 @@
 """Typed cells of a run of rows: floats with NaN for missing, or dictionary-coded text."""
 
-from collections.abc import Callable, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import compress
 from typing import Any
@@ -58,8 +58,8 @@ class Chunk:
     texts: dict[str, Text]
     row_numbers: np.ndarray
     """Each row's position in the whole table, from 0."""
-    gapless: Set[str] = frozenset()
-    """Numeric columns that are known to have no missing value."""
+    gapless: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """Numeric columns that are known to have no missing value, and a range that holds them."""
 
     def __len__(self) -> int:
         return len(self.row_numbers)
@@ -77,6 +77,11 @@ class Chunk:
 
     def has_gaps(self, name: str) -> bool:
         return name not in self.gapless and bool(self.is_missing(name).any())
+
+    def is_within(self, name: str, low: float, high: float) -> bool:
+        """Whether a numeric column is known, without a look, to lie in this range."""
+        least, largest = self.gapless.get(name, (-np.inf, np.inf))
+        return low <= least and largest <= high
 
     def is_missing(self, name: str) -> np.ndarray:
         if name in self.numbers:
@@ -109,7 +114,12 @@ class Chunk:
     @classmethod
     def joined(cls, chunks: Sequence["Chunk"]) -> "Chunk":
         first = chunks[0]
+        if len(chunks) == 1:
+            return first
         numbers = {n: np.concatenate([c.numbers[n] for c in chunks]) for n in first.numbers}
         texts = {n: Text.joined([c.texts[n] for c in chunks]) for n in first.texts}
-        gapless = frozenset(first.gapless).intersection(*(chunk.gapless for chunk in chunks))
+        gapless = {
+            name: (min(c.gapless[name][0] for c in chunks), max(c.gapless[name][1] for c in chunks))
+            for name in set(first.gapless).intersection(*(chunk.gapless for chunk in chunks))
+        }
         return cls(numbers, texts, np.concatenate([c.row_numbers for c in chunks]), gapless)

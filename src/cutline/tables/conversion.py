@@ -16,6 +16,8 @@ from cutline.tables.columns import Column
 
 _PLAIN_TYPES = frozenset([pl.Float64, pl.Float32, pl.Int64, pl.Int32])
 _FIRST_ROWS = 512
+_CODE_BITS = 40
+"""Whole numbers of this size are compared in full by `Chunk.cell_keys`."""
 _MAYBE_NUMBER, _PLAIN_INTEGER = r"(?i)^[\W\d_einfaty]*$", r"^-?[1-9][0-9]*$"
 _REMEDY = "Mend or empty the cell, or fit with this column under --categorical or --ignore."
 
@@ -59,6 +61,19 @@ def to_text(cells: pl.Series, column: Column) -> Text:
     return Text(codes, values)
 
 
+def to_codes(cells: pl.Series) -> np.ndarray:
+    """Numbers that are equal where cells of any kind are: their own, or else a hash of the text."""
+    if not has_text_form(cells):
+        return np.full(len(cells), np.nan)
+    cells = cells if cells.dtype.is_numeric() else as_text(cells).str.strip_chars(BLANKS)
+    codes = cells.cast(pl.Float64, strict=False).to_numpy()
+    if len(words := np.flatnonzero(~(np.abs(codes) < 2**_CODE_BITS))):
+        hashes = to_text(cells.gather(words), Column(cells.name, "category", coded=True)).hashes
+        codes = codes.copy()
+        codes[words] = np.where(hashes, hashes >> np.uint64(64 - _CODE_BITS), np.nan)
+    return codes
+
+
 def _one_spelling(text: str) -> str:
     with suppress(ValueError):
         return str(int(text))
@@ -81,13 +96,14 @@ def to_numbers(cells: pl.Series, column: Column) -> np.ndarray:
     return _parsed(as_text(cells), column.style or ".", "number")
 
 
-def is_gapless(numbers: np.ndarray) -> bool:
-    """Whether none is missing. An infinite one is a `BadCell`."""
-    if np.isfinite(numbers).all():
-        return True
+def extent(numbers: np.ndarray) -> tuple[float, float] | None:
+    """The least and the largest, or None if any is missing. An infinite one is a `BadCell`."""
+    low, high = float(numbers.min(initial=np.inf)), float(numbers.max(initial=-np.inf))
+    if -np.inf < low <= high < np.inf:
+        return low, high
     if (infinite := np.isinf(numbers)).any():
         raise BadCell(int(infinite.argmax()), "is infinite. Mend or empty the cell.")
-    return False
+    return None
 
 
 def _to_seconds(cells: pl.Series, column: Column) -> np.ndarray:

@@ -50,7 +50,11 @@ def read_table(
     measured = [column.name for column in known if column.kind in ("number", "date")]
     examined = [spelling[name] for name in infer]
     examined += [spelling[name] for name in measured if spelling[name] in source.text]
-    as_written = {*categorical, *verbatim, *(c.name for c in known if c.kind != "number")}
+    as_written = {
+        *categorical,
+        *verbatim,
+        *(c.name for c in known if c.kind in ("date", "category")),
+    }
     plain = _worth_parsing_early(source, form, known) - {spelling[name] for name in as_written}
     while True:
         with stage("Reading"):

@@ -12,7 +12,7 @@ from cutline.blocks import Blocks, Runner
 from cutline.errors import CutlineError
 from cutline.tables.chunk import BadRow, Chunk
 from cutline.tables.columns import Column
-from cutline.tables.conversion import BadCell, is_gapless, to_numbers, to_text
+from cutline.tables.conversion import BadCell, extent, to_codes, to_numbers, to_text
 from cutline.tables.source import Part
 
 
@@ -55,15 +55,16 @@ class Reader:
         return [frame.get_column(self.spelling[name]) for name in names]
 
     def typed(self, piece: Piece, names: Sequence[str]) -> Chunk:
-        gapless = set[str]()
-        chunk = Chunk({}, {}, np.arange(piece.first_row, piece.first_row + piece.rows), gapless)
+        chunk = Chunk({}, {}, np.arange(piece.first_row, piece.first_row + piece.rows))
         for name, cells in zip(names, self.raw(piece, names), strict=True):
             column = self.columns[name]
             try:
                 if column.kind in ("number", "date"):
                     chunk.numbers[name] = to_numbers(cells, column)
-                    if is_gapless(chunk.numbers[name]):
-                        gapless.add(name)
+                    if known := extent(chunk.numbers[name]):
+                        chunk.gapless[name] = known
+                elif column.kind == "ignored":
+                    chunk.numbers[name] = to_codes(cells)
                 else:
                     chunk.texts[name] = to_text(cells, column)
             except BadCell as bad:
@@ -100,7 +101,8 @@ class Table:
         """Every row, with at least the named columns."""
         if self.typed is not None:
             return self.typed
-        return Blocks(self.pieces, partial(self.reader.typed, names=list(names)), self.runner)
+        typed = partial(self.reader.typed, names=list(dict.fromkeys(names)))
+        return Blocks(self.pieces, typed, self.runner)
 
     def raw(self, name: str) -> Blocks[list[pl.Series]]:
         """One column's cells as the source has them."""
@@ -108,14 +110,26 @@ class Table:
 
     def for_many_passes(self, names: Sequence[str]) -> "Table":
         """The table with these columns typed once and for all, if it is in memory."""
-        return replace(self, typed=self.chunks(names).kept()) if self.in_memory else self
+        untyped = replace(self, typed=None)
+        return replace(self, typed=untyped.chunks(names).kept()) if self.in_memory else self
+
+    def ignoring(self, names: Collection[str]) -> "Table":
+        """The table with these columns read as codes, which only tell cells apart."""
+        columns = self.columns | {name: Column(name, "ignored") for name in names}
+        return replace(self, reader=replace(self.reader, columns=columns), typed=None)
+
+    def rows_at(self, rows: np.ndarray, names: Sequence[str]) -> Chunk:
+        """The rows at these rising positions. No others are typed."""
+        starts = np.searchsorted(rows, [piece.first_row for piece in self.pieces[1:]])
+        parts = list(zip(self.pieces, np.split(rows, starts), strict=True))
+        typed = partial(_typed_at, reader=self.reader, names=names)
+        return Chunk.joined(list(Blocks(parts, typed, self.runner)))
 
     def head(self, names: Sequence[str], rows: int) -> Chunk:
         pieces = [piece for piece in self.pieces if piece.first_row < max(rows, 1)]
         if self.in_memory:
             pieces = [_shortened(piece, rows - piece.first_row) for piece in pieces]
-        chunks = list(replace(self, pieces=pieces, typed=None).chunks(names))
-        chunk = chunks[0] if len(chunks) == 1 else Chunk.joined(chunks)
+        chunk = Chunk.joined(list(replace(self, pieces=pieces, typed=None).chunks(names)))
         return chunk if len(chunk) <= rows else chunk.take(np.arange(rows))
 
     @contextmanager
@@ -127,6 +141,13 @@ class Table:
             row, fault = bad.args
             piece = next(piece for piece in self.pieces if row < piece.first_row + piece.rows)
             raise CutlineError(f"{piece.locate(row - piece.first_row)}: {fault}") from None
+
+
+def _typed_at(part: tuple[Piece, np.ndarray], reader: Reader, names: Sequence[str]) -> Chunk:
+    piece, rows = part
+    cells = [column.gather(rows - piece.first_row) for column in reader.raw(piece, names)]
+    few = replace(piece, rows=len(rows), frame=pl.DataFrame(cells))
+    return replace(reader.typed(few, names), row_numbers=rows)
 
 
 def _shortened(piece: Piece, rows: int) -> Piece:

@@ -21,11 +21,19 @@ class Factor(Stored, frozen=True):
     column: str
     fill: float
     centre: float = 0.0
+    within: tuple[float, float] | None = None
+    """A value outside this range counts as its nearer end."""
+
+    def __post_init__(self) -> None:
+        if self.within and self.within[0] > self.within[1]:
+            raise ValueError("a range must rise")
 
     def values(self, chunk: Chunk) -> np.ndarray:
         cells = chunk.numbers[self.column]
         if chunk.has_gaps(self.column):
             cells = np.where(np.isnan(cells), self.fill, cells)
+        if self.within and not chunk.is_within(self.column, *self.within):
+            cells = cells.clip(*self.within)
         return cells - self.centre if self.centre else cells
 
 
@@ -59,6 +67,10 @@ class OfOneColumn(Stored, frozen=True):
 
 class IsMissing(OfOneColumn, frozen=True, tag_field="kind", tag="missing"):
     """1 where a numeric column is missing, else 0."""
+
+    @property
+    def has_line_for_gaps(self) -> bool:
+        return True
 
     def values(self, chunk: Chunk) -> np.ndarray:
         return chunk.is_missing(self.column).astype(float)
@@ -102,6 +114,10 @@ class Ranges(OfOneColumn, frozen=True, tag_field="kind", tag="ranges"):
     @property
     def width(self) -> int:
         return max(len(self.cuts), self.missing) + 1
+
+    @property
+    def has_line_for_gaps(self) -> bool:
+        return self.missing > len(self.cuts)
 
     def levels(self, chunk: Chunk) -> np.ndarray:
         cells = chunk.numbers[self.column]

@@ -25,7 +25,7 @@ from cutline.terms.round_numbers import in_order, round_cuts, roundest
 
 DEGREES = {"linear": 1, "squares": 1, "poly2": 2, "poly3": 3}
 
-_MOST_CATEGORIES = 200
+_FEW_CATEGORIES, _MOST_CATEGORIES = 15, 200
 _MOST_CATEGORIES_TO_GROUP = 1000
 
 
@@ -107,7 +107,8 @@ def _categories(name: str, cells: Text, most: int) -> Categories:
         key = category_key(value)
         counts[key] += count
         spelling.setdefault(key, value if key else "")
-    fewest = min(max(len(cells.codes) // 200, 2), 10)
+    # Among many values, one that few rows have may well be a person's name.
+    fewest = 10 if len(counts) > _FEW_CATEGORIES else min(max(len(cells.codes) // 200, 2), 10)
     ranked = sorted(counts, key=lambda key: (-counts[key], key))
     common = [key for key in ranked[:most] if counts[key] >= fewest]
     return Categories(name, (*((spelling[key],) for key in common), ()), other=len(common))

@@ -20,6 +20,7 @@ class Dialect:
     name: str
     character_function: str = "CHR"
     largest_function: str = "GREATEST"
+    least_function: str = "LEAST"
 
     def identifier(self, name: str) -> str:
         if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", name):
@@ -81,7 +82,7 @@ class Sqlite(Dialect):
 
 
 DIALECTS = {
-    "sqlite": Sqlite("sqlite", character_function="CHAR", largest_function="MAX"),
+    "sqlite": Sqlite("sqlite", "CHAR", "MAX", "MIN"),
     "duckdb": Dialect("duckdb"),
     "postgres": Dialect("postgres"),
 }

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from cutline.errors import CutlineError, listing
 from cutline.rule.formula import Weighted
-from cutline.rule.model import Rule
+from cutline.rule.model import EDITED, Rule
 from cutline.rule.sql.categories import folded, matches
 from cutline.rule.sql.dialects import DIALECTS, Dialect
 from cutline.rule.target import Label
@@ -39,7 +39,8 @@ def to_sql(rule: Rule, dialect_name: str, table: str, keep: Sequence[str]) -> st
         ]
         query = _select([*added, *writer.carried(later)], _nested(query, f"layer{first}"))
         sums = [f"s{k}" for k in range(len(sums))]
-    return _select(writer.results(sums), _nested(query, "scored"))
+    caution = f"-- There is no bound: {EDITED}.\n" if rule.edited else ""
+    return caution + _select(writer.results(sums), _nested(query, "scored"))
 
 
 def _select(columns: Sequence[str], source: str) -> str:
@@ -120,6 +121,10 @@ class _Writer:
 
     def _factor(self, factor: Factor) -> str:
         filled = f"COALESCE({self.alias[factor.column]}, {self.dialect.number(factor.fill)})"
+        if factor.within:
+            low, high = map(self.dialect.number, factor.within)
+            filled = f"{self.dialect.largest_function}({filled}, {low})"
+            filled = f"{self.dialect.least_function}({filled}, {high})"
         return f"({filled} - {self.dialect.number(factor.centre)})" if factor.centre else filled
 
     def _is_among(self, name: str, keys: list[str]) -> list[str]:

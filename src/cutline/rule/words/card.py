@@ -52,6 +52,12 @@ def heading(rule: Rule) -> str:
     return f"Accept ({target} = {labels[1].text}) when {total} > {exact(rule.threshold)}"
 
 
+def row_counts(rule: Rule) -> str:
+    rows, guarantee = rule.training.rows, rule.guarantee
+    tested = rows.holdout if guarantee.tested and guarantee.basis != "fresh" else guarantee.tested
+    return f"fitted on {rows.train:,} rows" + (f", tested on {tested:,} others" if tested else "")
+
+
 def weights_text(weights: tuple[float, ...], digits: int) -> list[str]:
     return [signed(weight, digits) for weight in weights]
 
@@ -105,6 +111,7 @@ def remarks(rule: Rule) -> list[str]:
         "Unused": unused_columns(rule),
         "Ignored": ignored_columns(rule),
         "A missing number counts as": _fallbacks(rule),
+        "Numbers are held within": _ranges(rule),
         "Terms": [rule.training.features],
         "Learner": [rule.training.learner],
     }
@@ -122,6 +129,16 @@ def _fallbacks(rule: Rule) -> list[str]:
         elif isinstance(term, Ranges) and term.missing <= len(term.cuts):
             stated[term.column] = conditions(term, kinds)[term.missing]
     return [f"{name}: {value}" for name, value in stated.items()]
+
+
+def _ranges(rule: Rule) -> list[str]:
+    kinds, terms = kinds_of(rule), (part.term for part in rule.formula.terms)
+    factors = (factor for term in terms if isinstance(term, Product) for factor in term.factors)
+    held = {factor.column: factor.within for factor in factors if factor.within}
+    return [
+        f"{name}: {cell(low, kinds[name])} to {cell(high, kinds[name])}"
+        for name, (low, high) in held.items()
+    ]
 
 
 def unused_columns(rule: Rule) -> list[str]:

@@ -4,15 +4,42 @@ from collections.abc import Callable
 
 from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee, Verdict
+from cutline.rule.model import Rule
 from cutline.rule.target import Target
 from cutline.rule.training import Search
 from cutline.rule.words.figures import exact, figure, percent
+
+_DOUBTS = {
+    "copies": ("Many rows look like copies", "If they are separate cases, give --keep-copies"),
+    "key": (
+        "Rows that share {} may belong together",
+        "If they do, give --group {}; if not, --independent",
+    ),
+    "pairs": (
+        "Rows share both {}, as comparisons of pairs do",
+        "Test on rows that share neither, or if that does not matter, give --independent",
+    ),
+    "trained key": (
+        "Values of {} in these rows were also in training",
+        "Test on others, or if rows that share one are unrelated, give --independent",
+    ),
+    "absent key": (
+        "Training rows shared {}, which this table lacks",
+        "Add it, or if no two rows of either table belong together, give --independent",
+    ),
+}
+_CASES = {
+    "row": "on the {} rows",
+    "group": "in an average {} group",
+    "distinct row": "on the distinct {} rows",
+}
 
 
 def sentences(guarantee: Guarantee, target: Target, goal: Goal) -> list[str]:
     said = _claims(guarantee, target)
     if guarantee.no_bound_because:
         said.append(f"There is no bound: {guarantee.no_bound_because}.")
+    said += doubt_sentences(guarantee)
     if guarantee.verdict:
         said += _verdict(guarantee, guarantee.verdict, target, goal)
     if guarantee.contradicts_stored:
@@ -22,12 +49,23 @@ def sentences(guarantee: Guarantee, target: Target, goal: Goal) -> list[str]:
     return said
 
 
+def doubt_sentences(guarantee: Guarantee) -> list[str]:
+    """The doubt that widened or withheld the claims, and the flags that settle it."""
+    if not (doubt := guarantee.doubt):
+        return []
+    what, remedy = _DOUBTS[doubt.kind]
+    names = " and ".join(map(repr, doubt.columns))
+    widened = ", so each claim is the wider of two tests" if guarantee.bound is not None else ""
+    return [f"{what.format(names)}{widened}. {remedy.format(names)}."]
+
+
 def mistakes_table(guarantee: Guarantee, target: Target, goal: Goal) -> list[list[str]]:
     """A heading and a row per label, or nothing in regression."""
     if not guarantee.tested:
         return []
     labels, counts = [label.text for label in target.labels], guarantee.counts
     rows = "training" if guarantee.basis == "training" else "tested"
+    rows += "" if guarantee.unit == "row" else " rows"
     wrong = [f"{sum(row) - row[at]:,} of {sum(row):,}" for at, row in enumerate(counts)]
     if len(labels) != 2:
         lines = [[f"{label} missed", n] for label, n in zip(labels, wrong, strict=True)]
@@ -38,6 +76,20 @@ def mistakes_table(guarantee: Guarantee, target: Target, goal: Goal) -> list[lis
         [f"{labels[1]} rejected", wrong[1], exact(goal.cost_false_reject)],
     ]
     return table if guarantee.measure == "cost" else [row[:2] for row in table]
+
+
+def cautions(rule: Rule) -> list[str]:
+    """What a reader should check before relying on the claims."""
+    said = []
+    if column := rule.training.decisive:
+        said.append(
+            f"Column {column!r} nearly decides {rule.target.name!r} by itself. Is it known when "
+            "the decision is made? If not, --ignore it."
+        )
+    if rule.version == 1 and rule.guarantee.unit == "distinct row":
+        said.append("This bound may not hold, as rows that only look alike were counted once.")
+        said.append("Get a new one with `cutline certify RULE DATA -o NEW`.")
+    return said
 
 
 def search_outcome(search: Search) -> str:
@@ -57,7 +109,7 @@ def _claim(
     subject: str, estimate: float, bound: float | None, shown: Callable[..., str], about: Guarantee
 ) -> str:
     rows = "training" if about.basis == "training" else "tested"
-    seen = f"{subject} is {shown(estimate)} on the {rows} rows"
+    seen = f"{subject} is {shown(estimate)} {_CASES[about.unit].format(rows)}"
     if bound is None:
         return f"{seen}."
     return f"{seen}, and at most {shown(bound, up=True)} on new ones {_confidence(about)}."
@@ -114,12 +166,6 @@ def _verdict(guarantee: Guarantee, verdict: Verdict, target: Target, goal: Goal)
 def _assumptions(guarantee: Guarantee) -> list[str]:
     unit = guarantee.unit
     said = [f"Each claim assumes that new {unit}s are independent and come from the same source."]
-    if unit == "group":
-        said.append(f"Claims are about an average group; {guarantee.rows:,} groups were tested.")
-    if unit == "group" and guarantee.measure in ("false_accept", "band"):
-        said.append("Their figures use one row from each, drawn at random.")
-    if unit == "distinct row":
-        said.append(
-            "Many rows are exact copies, so each set of copies counts once (see --keep-copies)."
-        )
+    if unit != "row":
+        said.append(f"Each {unit} counts once, and the bound rests on {guarantee.rows:,} of them.")
     return said

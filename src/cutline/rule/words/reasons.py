@@ -39,7 +39,8 @@ def find_reasons(rule: Rule, chunk: Chunk, k: int) -> Reasons:
     lost = np.zeros((len(subjects), len(chunk)))
     for total, parts in zip(lost, subjects.values(), strict=True):
         for part in parts:
-            total += part.reference - part.contributions(chunk)[0]
+            best = max(part.weights[0]) if rule.formula.whole_points else part.reference
+            total += best - part.contributions(chunk)[0]
     worst = _worst(lost, k).ravel()
     chosen, texts, count = np.full(len(worst), -1), [], 0
     for at, (subject, parts) in enumerate(subjects.items()):

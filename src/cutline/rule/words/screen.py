@@ -8,7 +8,7 @@ from cutline.rule.guarantee import Guarantee
 from cutline.rule.model import Rule
 from cutline.rule.target import Target
 from cutline.rule.words import card
-from cutline.rule.words.claims import mistakes_table, search_outcome, sentences
+from cutline.rule.words.claims import cautions, mistakes_table, search_outcome, sentences
 from cutline.rule.words.figures import visible
 
 _WIDTH = 100
@@ -22,7 +22,15 @@ def screen(rule: Rule, whole: bool) -> str:
     weighted = ["Weights were used in training only."] if rule.training.weight else []
     body = _every_line(rule) if whole else _main_lines(rule)
     claims = guarantee_text(rule.guarantee, rule.target, rule.goal, whole)
-    lines = [_heading(rule), *body, "", *claims.split("\n"), *search, *weighted]
+    lines = [
+        _heading(rule),
+        *body,
+        "",
+        *claims.split("\n"),
+        *_wrapped(cautions(rule)),
+        *search,
+        *weighted,
+    ]
     return "\n".join(map(visible, lines))
 
 
@@ -30,15 +38,16 @@ def guarantee_text(guarantee: Guarantee, target: Target, goal: Goal, whole: bool
     table = mistakes_table(guarantee, target, goal)
     shown = table and (whole or len(target.labels) <= _LABELS_ON_SCREEN)
     lines = [*aligned(table, 1), ""] if shown else []
-    for sentence in sentences(guarantee, target, goal):
-        lines += textwrap.wrap(visible(sentence), _WIDTH, subsequent_indent="  ")
-    return "\n".join(map(visible, lines))
+    return "\n".join(map(visible, lines + _wrapped(sentences(guarantee, target, goal))))
+
+
+def _wrapped(said: list[str]) -> list[str]:
+    wrapper = textwrap.TextWrapper(_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    return [line for sentence in said for line in wrapper.wrap(visible(sentence))]
 
 
 def _heading(rule: Rule) -> str:
-    rows = rule.training.rows
-    tested = f", tested on {rows.holdout:,} others" if rows.holdout else ""
-    counts = f"fitted on {rows.train:,} rows{tested}"
+    counts = card.row_counts(rule)
     return f"{card.heading(rule):<{_WIDTH - len(counts) - 13}}   {counts}"
 
 

@@ -1,0 +1,167 @@
+"""The guess that a column names who a row is about, so that rows which share it belong together."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+from scipy.special import fdtrc
+
+from cutline.certifying.names import names_a_key
+from cutline.certifying.probe import FEW_TWINS, Probe
+from cutline.rule.target import Target
+from cutline.tables.chunk import Chunk
+
+FEWEST_NAMED_VALUES = 10
+"""With fewer values, a column such as `status_id` is a plain category."""
+
+_FEW_VALUES, _MANY_VALUES = 20, 100
+_FEWEST_AMOUNTS = 50
+_HEAP = 0.1
+_NOT_BY_CHANCE = 1e-6
+_FEWEST_DIFFERENCES = 5
+_MOST_PAIRED = 8
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What the rows of one key would agree on."""
+
+    values: np.ndarray
+    telling: tuple[float, float]
+    """The agreement that marks a key among few values, and among many."""
+
+    @classmethod
+    def of(cls, rows: Chunk, target: Target) -> "Outcome":
+        """The target. An honest category, such as a car's model, can explain most of an amount."""
+        if target.labels:
+            return cls(target.classes(rows).astype(float), (0.9, 0.5))
+        return cls(ranks(rows.numbers[target.name]), (0.95, 0.8))
+
+    @classmethod
+    def of_scores(cls, scores: np.ndarray, classes: np.ndarray) -> "Outcome":
+        """Scores within each label, which nothing else in the table should explain."""
+        values = np.empty(len(scores))
+        for label in (0, 1):
+            values[classes == label] = ranks(scores[classes == label])
+        return cls(values, (0.6, 0.2))
+
+
+def ranks(values: np.ndarray) -> np.ndarray:
+    """From 0 to 1, with ties at their mean rank."""
+    _, value, times = np.unique(values, return_inverse=True, return_counts=True)
+    return ((np.cumsum(times) - times / 2) / len(values))[value]
+
+
+@dataclass(frozen=True)
+class _Column:
+    name: str
+    values: np.ndarray
+    value: np.ndarray
+    """Each row's place among `values`. A row with none has a place of its own after them."""
+    is_named: bool
+    agreement: float
+
+
+def find_keys(
+    probe: Probe, outcome: Outcome, group: str | None, known: Collection[str]
+) -> tuple[str, ...]:
+    """The key that `group` does not cover, or two that cross, or none.
+
+    Columns in `known` were keys in training.
+    """
+    names = [name for name in probe.suspects if name != group]
+    examined = (_examined(probe, name, outcome, name in known) for name in names)
+    columns = [column for column in examined if column]
+    keys = [column for column in columns if column.is_named]
+    keys.sort(key=lambda key: key.value.max())
+    keys += sorted((c for c in columns if _agrees(c, outcome)), key=lambda key: -key.agreement)
+    stated = _examined(probe, group, outcome, True) if group else None
+    if first := stated or next(iter(keys), None):
+        for other in keys:
+            if min(_scatter(first, other), _scatter(other, first)) > 0.5:
+                return first.name, other.name
+    for pair in _pairs([c for c in (stated, *columns) if c and c.name not in probe.amounts]):
+        return pair
+    if stated:
+        keys = [key for key in keys if key.is_named and _scatter(key, stated) > 0.5]
+    return (keys[0].name,) if keys else ()
+
+
+def _examined(probe: Probe, name: str, outcome: Outcome, is_known: bool) -> _Column | None:
+    """None unless the column repeats, and has enough values to be a key."""
+    rows = probe.rows
+    cells = rows.numbers[name] if name in rows.numbers else rows.cell_keys(name)
+    present = ~rows.is_missing(name)
+    distinct = np.count_nonzero(np.diff(np.sort(cells[present]))) + 1
+    if distinct >= present.sum() or (distinct < FEWEST_NAMED_VALUES and not is_known):
+        return None
+    values, value, sizes = np.unique(cells[present], False, True, True)
+    if probe.twin_share(sizes) <= FEW_TWINS:
+        return None
+    places = np.cumsum(~present) + len(values) - 1
+    places[present] = value
+    is_named = is_known or (names_a_key(name) and not (values % 1).any())
+    # A key gathers most rows in small sets, where an amount repeats here and there or in a heap.
+    gathers = probe.twin_share(sizes[sizes < _HEAP * len(rows)]) > 0.5
+    gathers &= name not in probe.amounts or len(values) >= _FEWEST_AMOUNTS
+    agreement = _agreement(value, outcome.values[present]) if gathers else 0.0
+    return _Column(name, values, places, is_named, agreement)
+
+
+def _agreement(value: np.ndarray, outcome: np.ndarray) -> float:
+    """The share of the outcome's variance that rows of one value share, or 0 if chance would do.
+
+    This is the intraclass correlation, but each value is compared with the next in order. So what
+    a smooth effect of the column explains does not count.
+    """
+    sizes = np.bincount(value)
+    means, repeats = np.bincount(value, outcome) / sizes, sizes > 1
+    if repeats.sum() < _FEW_VALUES:
+        return 0.0
+    squares, sizes = np.bincount(value, (outcome - means[value]) ** 2)[repeats], sizes[repeats]
+    within, means = np.mean(squares / (sizes - 1)), means[repeats]
+    gaps, by_chance = np.diff(means) ** 2, 1 / sizes[1:] + 1 / sizes[:-1]
+    ratios = gaps / by_chance
+    # A few odd values, such as special codes, count as few differences.
+    differences = ratios.sum() ** 2 / (ratios @ ratios + 1e-300)
+    freedom = len(sizes) ** 2 / np.sum(1 / (sizes - 1))
+    chance = fdtrc(2 * differences, freedom, ratios.mean() / (within + 1e-12))
+    if differences < _FEWEST_DIFFERENCES or chance > _NOT_BY_CHANCE:
+        return 0.0
+    total = means.var() + np.mean(squares / sizes)
+    return float(np.mean(gaps - within * by_chance) / 2 / total)
+
+
+def _agrees(column: _Column, outcome: Outcome) -> bool:
+    telling = np.interp(len(column.values), (_FEW_VALUES, _MANY_VALUES), outcome.telling)
+    return bool(column.agreement > telling)
+
+
+def _combinations(first: _Column, second: _Column) -> int:
+    both = first.value * (second.value.max() + 1) + second.value
+    return int(np.count_nonzero(np.diff(np.sort(both))) + 1)
+
+
+def _scatter(first: _Column, second: _Column) -> float:
+    """The share of the first column's repeats that bring a new value of the second."""
+    distinct = first.value.max() + 1
+    return float((_combinations(first, second) - distinct) / (len(first.value) - distinct))
+
+
+def _pairs(columns: list[_Column]) -> Iterator[tuple[str, str]]:
+    """Columns that hold the two subjects of a comparison, whatever they are called."""
+    many = [column for column in columns if len(column.values) >= _FEW_VALUES]
+    many.sort(key=lambda column: (not column.is_named, -column.agreement))
+    for first, second in combinations(many[:_MOST_PAIRED], 2):
+        rows, distinct = len(first.value), _combinations(first, second)
+        shared = len(np.intersect1d(first.values, second.values, assume_unique=True))
+        ties = [np.sum((np.bincount(c.value) / rows) ** 2) for c in (first, second)]
+        signs = (
+            shared > 0.8 * max(len(first.values), len(second.values)),
+            rows - distinct + 3 < rows**2 / 2 * ties[0] * ties[1] / 4,  # Each pair is met once.
+            first.agreement > 0 and second.agreement > 0,
+        )
+        is_crossed = min(_scatter(first, second), _scatter(second, first)) > 0.5
+        if np.count_nonzero(signs) >= 2 and is_crossed:
+            yield first.name, second.name

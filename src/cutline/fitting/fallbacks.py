@@ -1,0 +1,86 @@
+"""What a rule does with values that training taught it nothing about."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from msgspec.structs import replace
+
+from cutline.fitting.profiles import Range
+from cutline.rule.formula import Formula, Weighted
+from cutline.tables.chunk import Chunk
+from cutline.terms.kinds import Categories, IsMissing, Product, Ranges, Term
+
+Weights = tuple[Term, np.ndarray]
+"""A term, with a row of weights per score."""
+
+_GRID_POINTS, _MOST_ROWS = 17, 1000
+
+
+def with_other_categories(
+    term: Term, w: np.ndarray, sample: Chunk, fewest: int, cautious: bool
+) -> Weights:
+    """Unless `fewest` rows had a rare category, one scores as the worst or the commonest."""
+    if not isinstance(term, Categories):
+        return term, w
+    known = term.level_of()
+    levels = sample.texts[term.column].map(lambda key: known.get(key, -1), np.int32)
+    if np.count_nonzero(levels < 0) >= fewest or not known:
+        return term, w
+    named = [level for level, group in enumerate(term.groups) if group]
+    counts = np.bincount(levels[levels >= 0], minlength=term.width)[named]
+    other = w[0, named].argmin() if cautious else counts.argmax()
+    return Categories(term.column, tuple(filter(None, term.groups)), int(other)), w[:, named]
+
+
+def held_within(terms: list[Weights], ranges: Mapping[str, Range]) -> list[Weights]:
+    """The terms with each number held to its training range, so that a wild cell earns no more."""
+    return [(_changed(term, "within", ranges), w) for term, w in terms]
+
+
+def with_least_for_gaps(
+    terms: list[Weights], sample: Chunk, ranges: Mapping[str, Range], fewest: int
+) -> list[Weights]:
+    """The terms of one score, in which a gap earns its column's least unless `fewest` had one."""
+    unseen = {name for name in ranges if np.count_nonzero(sample.is_missing(name)) < fewest}
+    kept, products = list[Weights](), dict[str, list[Weighted]]()
+    for term, w in terms:
+        if isinstance(term, Ranges) and term.column in unseen:
+            w = w[:, : len(term.cuts) + 1]
+            term = replace(term, missing=int(w[0].argmin()))
+        for name in unseen.intersection(term.columns) if isinstance(term, Product) else ():
+            products.setdefault(name, []).append(Weighted(term, ((w.item(),),)))
+        if not (isinstance(term, IsMissing) and term.column in unseen):
+            kept.append((term, w))
+    fills = {}
+    for name in sorted(products):
+        fills[name], shortfall = _least(name, products[name], sample, ranges[name])
+        kept += [(IsMissing(name), np.array([[shortfall]]))] * (shortfall < 0)
+    return [(_changed(term, "fill", fills), w) for term, w in kept]
+
+
+def _least(name: str, parts: list[Weighted], sample: Chunk, ends: Range) -> tuple[float, float]:
+    """The column's worst value for the average row, and how much worse another can be for any.
+
+    That is 0 unless the column is multiplied by another.
+    """
+    formula = Formula((0.0,), tuple(parts), 0.0)
+    rows = min(len(sample), _MOST_ROWS) if len(formula.columns) > 1 else 1
+    grid = np.linspace(*ends, _GRID_POINTS)
+    tried = sample.only(formula.columns).take(np.tile(np.arange(rows), len(grid)))
+    cells = tried.numbers | {name: np.repeat(grid, rows)}
+    scores = formula.scores(Chunk(cells, {}, tried.row_numbers)).reshape(len(grid), rows)
+    worst = scores.mean(axis=1).argmin()
+    return float(grid[worst]), float((scores - scores[worst]).min())
+
+
+def _changed(term: Term, field: str, by_column: Mapping[str, object]) -> Term:
+    """The term with this field of its factors set, in the columns that have a value for it."""
+    if not isinstance(term, Product):
+        return term
+    factors = (
+        replace(factor, **{field: by_column[factor.column]})
+        if factor.column in by_column
+        else factor
+        for factor in term.factors
+    )
+    return Product(tuple(factors))
