@@ -2,10 +2,9 @@
 
 import math
 
-from scipy.special import betainccinv
-
 from cutline.arguments import Rate, whole
 from cutline.bounds.arguments import error_counts, miss_chance
+from cutline.bounds.beta import upper_quantile
 from cutline.errors import CutlineError
 
 
@@ -26,4 +25,4 @@ def binomial(errors: int, n: int, confidence: Rate = 0.95, hypotheses: int = 1) 
     """The exact (Clopper-Pearson) bound: the rate at which so few errors have chance delta."""
     errors, n = error_counts(errors, n)
     delta = miss_chance(confidence, hypotheses)
-    return 1.0 if errors == n else float(betainccinv(errors + 1, n - errors, delta))
+    return 1.0 if errors == n else upper_quantile(errors + 1, n - errors, delta)

@@ -10,10 +10,11 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betainccinv, expit, ndtri, ndtri_exp
+from scipy.special import expit, ndtri, ndtri_exp
 
 from cutline.arguments import Rate
 from cutline.bounds.arguments import miss_chance
+from cutline.bounds.beta import upper_quantile
 from cutline.bounds.search import root
 from cutline.errors import CutlineError
 
@@ -59,7 +60,7 @@ def gaffke(losses: np.ndarray, counts: np.ndarray, maximum: float, delta: float)
     if len(values) == 1:
         return float(maximum)
     if len(values) == 2:
-        return float(low + span * betainccinv(counts[1], counts[0], delta))
+        return float(low + span * upper_quantile(counts[1], counts[0], delta))
     return float(low + span * _quantile((values - low) / span, counts, delta))
 
 
