@@ -1,9 +1,11 @@
 """Run passes on a Dask cluster. Dask repeats the work of a worker that is lost."""
 
+import io
+import pickle
 import sys
 import weakref
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial, reduce
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -12,7 +14,6 @@ from cutline.blocks.blas import serial_blas
 from cutline.blocks.passes import Runner
 from cutline.blocks.threads import map_in_order
 from cutline.errors import CutlineError
-from cutline.progress import track
 
 R = TypeVar("R")
 
@@ -21,9 +22,32 @@ _SECONDS_FOR_WORKERS = 60
 _ADDED_AT_ONCE = 16
 
 
-def _run(task: Callable[[Any], R], part: Any) -> R:
+def _packed(part: Any) -> tuple[bytes, list[Any]]:
+    """A part and, apart, the futures in it, so that Dask runs its task where their rows are."""
+    from distributed import Future
+
+    packed, futures = io.BytesIO(), list[Any]()
+
+    class Packer(pickle.Pickler):
+        def persistent_id(self, item: Any) -> int | None:
+            if not isinstance(item, Future):
+                return None
+            futures.append(item)
+            return len(futures) - 1
+
+    Packer(packed).dump(part)
+    return packed.getvalue(), futures
+
+
+def _run(task: Callable[[Any], R], packed: bytes, *results: Any) -> R:
+    """The task on a packed part, in which each future has given way to its result."""
+
+    class Unpacker(pickle.Unpickler):
+        def persistent_load(self, at: int) -> Any:
+            return results[at]
+
     with serial_blas():
-        return task(part)
+        return task(Unpacker(io.BytesIO(packed)).load())
 
 
 def _add_up(add: Callable[[R, R], R], *values: R) -> R:
@@ -32,16 +56,17 @@ def _add_up(add: Callable[[R, R], R], *values: R) -> R:
 
 class Cluster(Runner):
     def __init__(self, client: Any) -> None:
+        super().__init__()
         self._client = client
 
-    def each(self, task: Callable[[Any], R], parts: Sequence[Any]) -> Iterator[R]:
+    def _results(self, task: Callable[[Any], R], parts: Sequence[Any]) -> Iterator[R]:
         with self._reporting():
             ahead = 2 * max(sum(self._client.nthreads().values()), 1)
-            yield from track(map_in_order(partial(self._submit, task), parts, ahead), len(parts))
+            yield from map_in_order(partial(self._submit, task), parts, ahead)
 
     def total(self, task: Callable[[Any], R], parts: Sequence[Any], add: Callable[[R, R], R]) -> R:
         """Added up as a tree on the workers, so that only the total travels here."""
-        with self._reporting():
+        with self.checking(), self._reporting():
             values = [self._submit(task, part) for part in parts]
             while len(values) > 1:
                 runs = (
@@ -52,8 +77,23 @@ class Cluster(Runner):
                 ]
             return values[0].result()
 
+    @contextmanager
+    def planning(self) -> Iterator[None]:
+        """Have Dask plan graphs for this cluster, which need not be its default one."""
+        import dask
+
+        # It would otherwise shuffle through a local folder, which workers do not share.
+        method = dask.config.get("dataframe.shuffle.method", None) or "p2p"
+        with self._client.as_current(), dask.config.set({"dataframe.shuffle.method": method}):
+            yield
+
+    def start(self, delayed: list[Any]) -> list[Any]:
+        """Futures of delayed values, which stay on the workers. A part may hold them."""
+        return self._client.compute(delayed)
+
     def _submit(self, task: Callable[[Any], R], part: Any) -> Any:
-        return self._client.submit(partial(_run, task, part), key=_key())
+        packed, futures = _packed(part)
+        return self._client.submit(partial(_run, task, packed), *futures, key=_key())
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -97,18 +137,11 @@ def is_dask(collection: Any) -> bool:
     return hasattr(type(collection), "__dask_graph__")
 
 
-def default_runner() -> Runner:
-    """For Dask collections: the cluster that Dask itself would use, if there is one."""
-    try:
-        return Cluster(sys.modules["distributed"].default_client())
-    except (KeyError, ValueError):
-        return Runner()
-
-
-def computed(*pieces: Any) -> tuple[Any, ...]:
-    """Pieces of Dask collections, worked out right here unless the cluster holds them already."""
-    import dask
-
-    distributed = sys.modules.get("distributed")
-    is_held = distributed is not None and distributed.futures_of(list(filter(is_dask, pieces)))
-    return dask.compute(*pieces, scheduler=None if is_held else "synchronous")
+def runner_for(collections: Any, asked: Runner | None = None) -> Runner:
+    """The cluster that holds these Dask collections, or the one asked for, or Dask's default."""
+    if (distributed := sys.modules.get("distributed")) is not None:
+        if persisted := distributed.futures_of(collections):
+            return Cluster(persisted[0].client)
+        with suppress(ValueError):
+            return asked or Cluster(distributed.default_client())
+    return Runner()

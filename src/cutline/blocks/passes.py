@@ -1,9 +1,14 @@
 """Blocks of rows, and passes over them."""
 
 import operator
+import shutil
+import tempfile
+import weakref
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial, reduce
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from cutline.blocks.threads import map_in_threads
@@ -16,14 +21,43 @@ _BLOCK_CELLS = 2**19
 _FEWEST_ROWS = 2048
 
 
+def _nothing() -> None:
+    pass
+
+
+@dataclass(eq=False)
 class Runner:
     """Runs a pass on this machine's threads."""
 
+    check: Callable[[], None] = _nothing
+    """Raises if the rows are no longer those that were opened. It is called around each pass."""
+
     def each(self, task: Callable[[Any], R], parts: Sequence[Any]) -> Iterator[R]:
-        return track(map_in_threads(task, parts), len(parts))
+        with self.checking():
+            yield from track(self._results(task, parts), len(parts))
 
     def total(self, task: Callable[[Any], R], parts: Sequence[Any], add: Callable[[R, R], R]) -> R:
-        return task(parts[0]) if len(parts) == 1 else reduce(add, self.each(task, parts))
+        return reduce(add, self.each(task, parts))
+
+    def _results(self, task: Callable[[Any], R], parts: Sequence[Any]) -> Iterator[R]:
+        return map_in_threads(task, parts)
+
+    @contextmanager
+    def checking(self) -> Iterator[None]:
+        """Check before and after the block, and when it fails, since a change may be the cause."""
+        self.check()
+        try:
+            yield
+        except Exception:
+            self.check()
+            raise
+        self.check()
+
+    def scratch(self) -> Path:
+        """A new private folder, which is removed when this runner is no longer in use."""
+        folder = Path(tempfile.mkdtemp(prefix="cutline-"))
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return folder
 
 
 def _itself(part: T) -> T:
@@ -54,7 +88,8 @@ class Blocks(Generic[T]):
         return self.runner.each(self.read, self.parts)
 
     def first(self) -> T:
-        return next(self.runner.each(self.read, self.parts[:1]))
+        [block] = self.runner.each(self.read, self.parts[:1])
+        return block
 
     def kept(self) -> "Blocks[T]":
         """The same blocks, read once and held in memory."""

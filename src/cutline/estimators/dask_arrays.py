@@ -9,7 +9,8 @@ import numpy as np
 from cutline import limits
 from cutline.arguments import whole
 from cutline.blocks import Blocks
-from cutline.blocks.cluster import computed, default_runner
+from cutline.blocks.cluster import runner_for
+from cutline.blocks.held import Held, hold
 from cutline.errors import CutlineError
 from cutline.estimators import inputs
 from cutline.estimators.parameters import class_costs, row_weights
@@ -21,39 +22,52 @@ from cutline.solvers.rows import Rows, as_signs
 def _whole_rows(X: Any) -> Any:
     if X.ndim != 2:
         raise CutlineError(f"X must have two dimensions, not {X.ndim}.")
-    return (X.compute_chunk_sizes() if np.isnan(X.shape).any() else X).rechunk({1: -1})
+    return X.rechunk({1: -1})
+
+
+def _sized(array: Any) -> Any:
+    return array.compute_chunk_sizes() if np.isnan(array.shape).any() else array
+
+
+def _aligned(X: Any, given: Any) -> Any:
+    """Targets or weights in the chunks of X."""
+    import dask.array
+
+    array = dask.array.asarray(given)
+    # Learning sizes takes a computation of its own, which need not give the same rows.
+    if not (np.isnan(X.shape[0] + sum(array.shape)) and array.numblocks[:1] == X.numblocks[:1]):
+        if _sized(array).shape[:1] != _sized(X).shape[:1]:
+            raise CutlineError(
+                f"X has {len(X)} rows, but y or sample_weight has the shape {array.shape}."
+            )
+        array = array.rechunk({0: X.chunks[0]})
+    return array.rechunk(dict.fromkeys(range(1, array.ndim), -1))
 
 
 def chunk_blocks(estimator: Any, X: Any, y: Any, weights: Any) -> Blocks[Rows]:
     """A block per chunk of rows, with the estimator's polynomial terms."""
-    import dask.array
-
     X, degree = _whole_rows(X), whole(estimator.degree, "degree", 1)
     terms = polynomial(inputs.matrix(estimator, np.zeros((1, X.shape[1])), reset=True), degree)
     limits.GRAM_COLUMNS.check(terms.shape[1], "X")
-
-    def aligned(given: Any) -> list[Any]:
-        array = dask.array.asarray(given)
-        array = array.compute_chunk_sizes() if np.isnan(array.shape).any() else array
-        if array.shape[:1] != X.shape[:1]:
-            raise CutlineError(
-                f"X has {len(X)} rows, but y or sample_weight has the shape {array.shape}."
-            )
-        array = array.rechunk((X.chunks[0], *array.shape[1:]))
-        return [array.blocks[at] for at in range(X.numblocks[0])]
-
-    chunks = zip(
-        aligned(X),
-        aligned(y),
-        [None] * X.numblocks[0] if weights is None else aligned(weights),
-        strict=True,
-    )
-    parts = [part for part, rows in zip(chunks, X.chunks[0], strict=True) if rows]
-    return Blocks(parts, partial(_read, degree=degree), default_runner())
+    arrays = [X, _aligned(X, y), *([] if weights is None else [_aligned(X, weights)])]
+    runner, count = runner_for(arrays), X.numblocks[0]
+    held = hold(runner, partial(_chunks, arrays), np.asarray)
+    parts = [held[at::count] for at in range(count)]
+    if any(chunk.rows != part[0].rows for part in parts for chunk in part):
+        raise CutlineError(
+            "The chunks of X and of y or sample_weight hold different numbers of rows. "
+            "Persist them, and call compute_chunk_sizes on each."
+        )
+    return Blocks([part for part in parts if part[0].rows], partial(_read, degree=degree), runner)
 
 
-def _read(part: tuple[Any, ...], degree: int) -> Rows:
-    X, y, weights = computed(*part)
+def _chunks(arrays: list[Any]) -> list[Any]:
+    # Optimised apart, each array would get its own copy of the steps that they share.
+    return [chunk for array in arrays for chunk in array.to_delayed(optimize_graph=False).flat]
+
+
+def _read(part: list[Held], degree: int) -> Rows:
+    X, y, weights = part[0].load(), part[1].load(), part[2].load() if part[2:] else None
     if weights is not None and np.any(weights):
         weights = row_weights(weights, len(X))
     X = np.asarray(X, dtype=np.float32 if X.dtype == np.float32 else np.float64)

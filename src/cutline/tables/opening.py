@@ -1,6 +1,5 @@
 """From whatever a user calls a table to a `Source`."""
 
-import glob
 import os
 import sys
 from collections.abc import Collection, Sequence
@@ -10,8 +9,10 @@ from typing import Any
 
 import polars as pl
 
+from cutline.blocks import Runner
 from cutline.blocks.cluster import connect, is_dask
 from cutline.errors import CutlineError, listing
+from cutline.files import table_files, watch
 from cutline.tables.cells.text import fold
 from cutline.tables.formats.dask_frames import open_dask_frame
 from cutline.tables.formats.delimited import open_text
@@ -20,8 +21,6 @@ from cutline.tables.formats.parquet import open_lazy_frame, open_parquet
 from cutline.tables.options import ReadOptions
 from cutline.tables.source import Part, Source
 
-_TABLE_SUFFIXES = {".csv", ".tsv", ".gz", ".parquet", ".pq", ".xlsx"}
-
 
 def open_source(data: Any, form: ReadOptions, wanted: Collection[str]) -> Source:
     """`wanted` holds the names of columns that the caller will ask for."""
@@ -29,46 +28,30 @@ def open_source(data: Any, form: ReadOptions, wanted: Collection[str]) -> Source
     if isinstance(data, pl.LazyFrame):
         return open_lazy_frame(data, cluster)
     if isinstance(data, str | os.PathLike):
-        source = _open_files(os.fspath(data), form, wanted)
-    elif is_dask(data) and hasattr(data, "columns"):
-        source = open_dask_frame(data)
-    else:
-        return open_frame(data)
-    return replace(source, runner=cluster or source.runner)
+        return _open_files(os.fspath(data), form, wanted, cluster or Runner())
+    if is_dask(data) and hasattr(data, "columns"):
+        return open_dask_frame(data, cluster)
+    return open_frame(data)
 
 
-def _open_files(name: str, form: ReadOptions, wanted: Collection[str]) -> Source:
+def _open_files(name: str, form: ReadOptions, wanted: Collection[str], runner: Runner) -> Source:
     try:
-        if name == "-":
-            return _open_file("standard input", sys.stdin.buffer.read(), form, wanted)
-        sources = [_open_file(str(path), _content(path), form, wanted) for path in _paths(name)]
+        contents = _contents(name)
+        runner.check = watch(lambda: (path for path in contents.values() if isinstance(path, Path)))
+        with runner.checking():
+            sources = [_open_file(own, content, form, wanted) for own, content in contents.items()]
     except OSError as error:
         raise CutlineError(f"Cannot read {error.filename or name}: {error.strerror}.") from error
-    return sources[0] if len(sources) == 1 else _joined(name, sources)
+    return replace(sources[0] if len(sources) == 1 else _joined(name, sources), runner=runner)
 
 
-def _paths(name: str) -> list[Path]:
-    """The file itself, or the tables in a folder or matching a pattern, in sorted order."""
-    path = Path(name).expanduser()
-    if path.is_dir():
-        found = [
-            file
-            for file in path.rglob("*")
-            if file.suffix.lower() in _TABLE_SUFFIXES
-            and not any(step.startswith((".", "_", "~$")) for step in file.relative_to(path).parts)
-        ]
-    elif path.exists() or not any(sign in name for sign in "*?["):
-        return [path]
-    else:
-        found = [Path(match) for match in glob.glob(str(path), recursive=True)]
-    if files := sorted(filter(Path.is_file, found), key=str):
-        return files
-    raise CutlineError(f"There are no CSV, Parquet or xlsx files at {name}.")
-
-
-def _content(path: Path) -> Path | bytes:
-    """A pipe can be read only once, so its bytes are kept."""
-    return path.resolve() if path.is_file() else path.read_bytes()
+def _contents(name: str) -> dict[str, Path | bytes]:
+    """Each file by its name. A pipe can be read only once, so its bytes are kept."""
+    if name == "-":
+        return {"standard input": sys.stdin.buffer.read()}
+    if not (paths := table_files(name)):
+        raise CutlineError(f"There are no CSV, Parquet or xlsx files at {name}.")
+    return {str(path): path.resolve() if path.is_file() else path.read_bytes() for path in paths}
 
 
 def _open_file(

@@ -1,13 +1,16 @@
-"""Dask frames, read a partition at a time."""
+"""Dask frames, computed once and then read a partition at a time."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from cutline import limits
-from cutline.blocks.cluster import computed, default_runner
+from cutline.blocks import Runner
+from cutline.blocks.cluster import runner_for
+from cutline.blocks.held import Held, hold
 from cutline.tables.columns import distinct_names
 from cutline.tables.formats.frames import to_polars
 from cutline.tables.source import Part, Source
@@ -15,24 +18,40 @@ from cutline.tables.source import Part, Source
 
 @dataclass(frozen=True)
 class DaskPart:
-    frame: Any
+    partition: Held
     index: int
-    labels: dict[str, Any]
-    rows = None
+    positions: dict[str, int]
+
+    @property
+    def rows(self) -> int:
+        return self.partition.rows
 
     def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
-        wanted = list(names) or list(self.labels)[:1]  # Even with no columns, the rows must count.
-        [partition] = computed(self.frame[[self.labels[n] for n in wanted]].partitions[self.index])
-        return pl.DataFrame(dict(zip(wanted, to_polars(partition), strict=True)))
+        columns = self.partition.load().iloc[:, [self.positions[name] for name in names]]
+        return pl.DataFrame(dict(zip(names, to_polars(columns), strict=True)))
 
     def locate(self, row: int) -> str:
         return f"the table's partition {self.index}, row {row + 1}"
 
 
-def open_dask_frame(frame: Any) -> Source:
+def open_dask_frame(frame: Any, cluster: Runner | None) -> Source:
     limits.COLUMNS.check(len(frame.columns), "the table")
-    labels = dict(zip(distinct_names(map(str, frame.columns)), frame.columns, strict=True))
-    parts: list[Part] = [DaskPart(frame, index, labels) for index in range(frame.npartitions)]
-    return Source(
-        "the table", list(labels), parts, float("inf"), frozenset(labels), runner=default_runner()
-    )
+    names, runner = distinct_names(map(str, frame.columns)), runner_for(frame, cluster)
+    positions = {name: at for at, name in enumerate(names)}
+    partitions = hold(runner, frame.to_delayed, _cell_hashes)
+    parts: list[Part] = [
+        DaskPart(partition, at, positions)
+        for at, partition in enumerate(partitions)
+        if partition.rows
+    ]
+    cells = sum(partition.rows for partition in partitions) * len(names)
+    return Source("the table", names, parts, cells, frozenset(names), runner=runner)
+
+
+def _cell_hashes(partition: Any) -> list[np.ndarray]:
+    """Of the values alone: the codes of categories differ from one process to the next."""
+    return [
+        (cells.cast(pl.String) if cells.dtype == pl.Categorical else cells).hash().to_numpy()
+        for cells in to_polars(partition)
+        if cells.dtype != pl.Object
+    ]

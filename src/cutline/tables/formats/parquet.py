@@ -1,12 +1,10 @@
 """Parquet files and Polars lazy frames, read a run of rows at a time."""
 
 import re
-import shutil
-import tempfile
-import weakref
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -14,6 +12,7 @@ import polars as pl
 from cutline import limits
 from cutline.blocks import Runner
 from cutline.errors import CutlineError
+from cutline.files import scanned_files, scanned_names, watch
 from cutline.tables.columns import distinct_names
 from cutline.tables.formats.frames import is_text
 from cutline.tables.source import Part, Source
@@ -51,20 +50,25 @@ def open_parquet(name: str, content: Path | bytes) -> Source:
 
 
 def open_lazy_frame(frame: pl.LazyFrame, cluster: Runner | None) -> Source:
-    """A query that does more than scan is run once, into a temporary file.
+    """A plain scan of Parquet files that can be watched is streamed. Any other is run once.
 
     Its rows could otherwise come in another order on each pass, and so change sides.
     """
-    with _reading("the lazy frame"):
-        plan = frame.explain()
-        if plan.startswith("Parquet SCAN") and not re.search("SELECTION|SLICE", plan):
-            return replace(_open_scan("the table", frame), runner=cluster or Runner())
-        folder, runner = Path(tempfile.mkdtemp(prefix="cutline-")), Runner()
-        weakref.finalize(runner, shutil.rmtree, folder, ignore_errors=True)
-        frame.sink_parquet(
-            folder / "rows", compression="lz4", statistics=False, row_group_size=2**16
-        )
-    return replace(open_parquet("the table", folder / "rows"), runner=runner)
+    files = partial(scanned_files, scanned_names(frame))
+    runner = cluster or Runner()
+    runner.check = watch(files)
+    with runner.checking(), _reading("the lazy frame"):
+        if _only_scans_parquet(frame) and files() and all(map(Path.is_file, files())):
+            return replace(_open_scan("the table", frame), runner=runner)
+        here = Runner()
+        copy = here.scratch() / "rows"
+        frame.sink_parquet(copy, compression="lz4", statistics=False, row_group_size=2**16)
+    return replace(open_parquet("the table", copy), runner=here)
+
+
+def _only_scans_parquet(frame: pl.LazyFrame) -> bool:
+    plan = frame.explain()
+    return plan.startswith("Parquet SCAN") and not re.search("SELECTION|SLICE", plan)
 
 
 def _open_scan(name: str, scan: pl.LazyFrame) -> Source:
