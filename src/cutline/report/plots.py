@@ -1,4 +1,4 @@
-"""The figures of the reviewer's page."""
+"""The figures of the reviewer's page. They are drawn from aggregates, never from single rows."""
 
 from collections.abc import Iterator
 
@@ -7,9 +7,18 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from cutline.certifying.tally import Tally
+from cutline.report.aggregates import (
+    FEWEST,
+    counts_up_to,
+    crowded_cells,
+    quantile_bands,
+    round_grid,
+    thinned,
+)
 from cutline.report.colours import BLUE, GREY, RED
 from cutline.rule.formula import Formula, Weighted
 from cutline.rule.model import Rule
@@ -22,7 +31,9 @@ MOST_COLUMN_PLOTS = 60
 
 _MOST_BARS = 25
 _MOST_CLASSES = 10
-_MOST_DOTS = 1500
+_STEPS = 400
+_ROWS_FOR_DECILES = 300
+_LARGEST_DOT = 90
 
 
 def _axes(title: str, height: float = 3.2, width: float = 4.8) -> tuple[Figure, Axes]:
@@ -36,30 +47,38 @@ def _short(text: str, most: int = 28) -> str:
     return text if len(text) <= most else text[: most - 1] + "\u2026"
 
 
-def _few(sample: Chunk) -> Chunk:
-    return sample.take(np.arange(0, len(sample), len(sample) // _MOST_DOTS + 1))
+def _one_per_group(rule: Rule, sample: Chunk) -> Chunk:
+    """Several rows of one person are no crowd to hide in."""
+    if rule.training.group is None:
+        return sample
+    order = np.random.default_rng(0).permutation(len(sample))  # A first row may be untypical.
+    keys = sample.cell_keys(rule.training.group)[order]
+    return sample.take(order[np.unique(keys, return_index=True)[1]])
+
+
+def _mistakes(rule: Rule, tally: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Round cut-offs, with the false accepts and the false rejects at each."""
+    cases = tally.one_per_case()
+    scores = np.repeat(cases.value, np.minimum(cases.count, FEWEST + 1))
+    grid = round_grid(scores, _STEPS, rule.formula.whole_points)
+    cuts = thinned(grid, cases.value, cases.count, FEWEST)
+    bad, good = tally.of_label(0), tally.of_label(1)
+    accepted = bad.count.sum() - counts_up_to(cuts, bad.value, bad.count)
+    return cuts, accepted, counts_up_to(cuts, good.value, good.count)
 
 
 def cost_by_cut_off(rule: Rule, tally: Tally) -> Figure:
-    order = np.argsort(tally.value)
-    scores, goal = tally.value[order], rule.goal
-    bad, good = (np.cumsum((tally.count * (tally.truth == label))[order]) for label in (0, 1))
-    last_of_ties = np.flatnonzero(np.append(np.diff(scores) > 0, True))
-    at = last_of_ties[:: len(last_of_ties) // _MOST_DOTS + 1]
-    accepted, rejected = bad[-1] - bad[at], good[at]
+    (cuts, accepted, rejected), goal = _mistakes(rule, tally), rule.goal
     if goal.max_false_accept is None:
         figure, axes = _axes("Cost against cut-off")
         costs = accepted * goal.cost_false_accept + rejected * goal.cost_false_reject
-        axes.step(scores[at], costs / tally.count.sum(), where="post")
+        axes.plot(cuts, costs / tally.count.sum())
         axes.set_ylabel("cost per row")
     else:
         figure, axes = _axes("Mistakes against cut-off")
-        axes.step(
-            scores[at], accepted / max(bad[-1], 1), where="post", color=RED, label="false accepts"
-        )
-        axes.step(
-            scores[at], rejected / max(good[-1], 1), where="post", color=BLUE, label="false rejects"
-        )
+        bad, good = np.maximum(np.bincount(tally.truth, tally.count, 2), 1)
+        axes.plot(cuts, accepted / bad, color=RED, label="false accepts")
+        axes.plot(cuts, rejected / good, color=BLUE, label="false rejects")
         axes.set_ylabel("share of the class")
     axes.axvline(rule.threshold, color=GREY, linestyle="--", label="the rule's cut-off")
     axes.set(xlabel="cut-off", ylim=(0, None))
@@ -68,13 +87,22 @@ def cost_by_cut_off(rule: Rule, tally: Tally) -> Figure:
 
 
 def residuals(rule: Rule, sample: Chunk) -> Figure:
-    few, (figure, axes) = _few(sample), _axes("Residuals of training rows")
-    predicted = rule.formula.scores(few)[0]
-    axes.scatter(predicted, few.numbers[rule.target.name] - predicted, s=6, alpha=0.5, linewidths=0)
+    rows, (figure, axes) = _one_per_group(rule, sample), _axes("Residuals of training rows")
+    predicted, tails = rule.formula.scores(rows)[0], [10, 25][len(rows) < _ROWS_FOR_DECILES :]
+    percents = [*tails, 50, *(100 - tail for tail in reversed(tails))]
+    edges, levels = quantile_bands(predicted, rows.numbers[rule.target.name] - predicted, percents)
     if (band := rule.guarantee.bound) is not None:
         axes.axhspan(-band, band, color=GREY, alpha=0.15, label="guaranteed band")
-        axes.legend()
+    if np.isnan(levels).all():
+        axes.text(0.5, 0.7, "Too few rows to draw", ha="center", transform=axes.transAxes)
+    else:
+        for at, tail in enumerate(tails):
+            low, high, label = levels[at], levels[-1 - at], f"middle {100 - 2 * tail}%"
+            axes.stairs(high, edges, baseline=low, fill=True, fc=(BLUE, tail / 60), label=label)
+        axes.stairs(levels[len(tails)], edges, baseline=None, color="black", label="median")
+        figure.legend(loc="outside lower center", ncols=4, fontsize="small", columnspacing=1)
     axes.axhline(0, color=GREY, linewidth=0.8)
+    axes.use_sticky_edges = False
     axes.set(xlabel="prediction", ylabel="actual less prediction")
     return figure
 
@@ -89,30 +117,27 @@ def has_boundary(rule: Rule) -> bool:
 
 
 def boundary(rule: Rule, sample: Chunk) -> Figure:
-    few, (figure, axes) = _few(sample), _axes("The boundary, among training rows")
+    rows, (figure, axes) = _one_per_group(rule, sample), _axes("The boundary, among training rows")
     across, up = (column.name for column in rule.columns if column.kind != "ignored")
-    spans = (
-        np.linspace(np.nanmin(sample.numbers[n]), np.nanmax(sample.numbers[n]), 250)
-        for n in (across, up)
-    )
-    x, y = np.meshgrid(*spans)
+    frame = [round_grid(rows.numbers[name], _STEPS) for name in (across, up)]
+    x, y = np.meshgrid(*frame)
     grid = Chunk({across: x.ravel(), up: y.ravel()}, {}, np.arange(x.size))
     given = rule.formula.classes(rule.formula.scores(grid)).reshape(x.shape)
-    truth = rule.target.classes(few)
-    colours = (
-        [RED, BLUE] if len(rule.target.labels) == 2 else colormaps["tab10"](range(_MOST_CLASSES))
-    )
-    dots = []
-    for at, colour in zip(range(len(rule.target.labels)), colours, strict=False):
+    labels, truth = rule.target.labels, rule.target.classes(rows)
+    colours = [RED, BLUE] if len(labels) == 2 else list(colormaps["tab10"](range(len(labels))))
+    members = (rows.take(np.flatnonzero(truth == at)).numbers for at in range(len(labels)))
+    cells = [
+        crowded_cells(own[across], own[up], frame, at / len(labels))
+        for at, own in enumerate(members)
+    ]
+    area = _LARGEST_DOT / max(counts.max(initial=FEWEST) for _, _, counts in cells)
+    for at, (colour, (dots_x, dots_y, counts)) in enumerate(zip(colours, cells, strict=True)):
         axes.contourf(x, y, given == at, levels=[0.5, 1.5], colors=[colour], alpha=0.15)
-        own = truth == at
-        dots.append(
-            axes.scatter(
-                few.numbers[across][own], few.numbers[up][own], s=7, color=colour, linewidths=0
-            )
-        )
-    figure.legend(
-        dots, [_short(label.text, 14) for label in rule.target.labels], loc="outside right center"
+        axes.scatter(dots_x, dots_y, s=area * counts, color=colour, alpha=0.75, lw=0, zorder=2)
+    keys = [Patch(color=colour) for colour in colours]
+    figure.legend(keys, [_short(label.text, 14) for label in labels], loc="outside right center")
+    figure.supxlabel(
+        f"A dot's area counts the rows near it, if {FEWEST} or more.", fontsize="small", color=GREY
     )
     axes.set(xlabel=_short(across), ylabel=_short(up))
     return figure
@@ -138,9 +163,10 @@ def _unit(rule: Rule) -> str:
 def _bars(rule: Rule, name: str, parts: list[Weighted], sample: Chunk) -> Figure:
     term, weights = parts[0].term, np.array(parts[0].weights)[:_MOST_CLASSES, :_MOST_BARS]
     assert isinstance(term, Coded)
-    shares = np.bincount(term.levels(sample), minlength=term.width) / len(sample)
+    counts = np.bincount(term.levels(sample), minlength=term.width)
+    shares = ["few" if 0 < count < FEWEST else f"{count / len(sample):.0%}" for count in counts]
     names = [
-        f"{_short(text)} ({share:.0%})"
+        f"{_short(text)} ({share})"
         for text, share in zip(conditions(term, kinds_of(rule)), shares, strict=True)
     ]
     figure, axes = _axes(name, height=max(2.2, 1.1 + 0.24 * weights.shape[1]))
@@ -156,14 +182,16 @@ def _bars(rule: Rule, name: str, parts: list[Weighted], sample: Chunk) -> Figure
 
 
 def _curve(rule: Rule, name: str, parts: list[Weighted], sample: Chunk) -> Figure:
-    few, (figure, axes) = _few(sample), _axes(name, height=2.2)
-    term = parts[0].term
-    values = term.values(few) if isinstance(term, DigitFeature) else few.numbers[name]
-    alone = Formula((0.0,) * len(rule.formula.intercepts), tuple(parts), 0.0)
-    order, is_date = np.argsort(values), kinds_of(rule).get(name) == "date"
-    order = order[~np.isnan(values[order])]
-    across = (values[order] * 86_400).astype("datetime64[s]") if is_date else values[order]
-    axes.plot(across, alone.scores(few)[:_MOST_CLASSES, order].T)
+    rows, (figure, axes) = _one_per_group(rule, sample), _axes(name, height=2.2)
+    term, is_date = parts[0].term, kinds_of(rule).get(name) == "date"
+    if isinstance(term, DigitFeature):
+        grid = round_grid(term.values(rows), _STEPS)
+        added = np.array(parts[0].weights) * grid
+    else:
+        grid = round_grid(rows.numbers[name], _STEPS)
+        alone = Formula((0.0,) * len(rule.formula.intercepts), tuple(parts), 0.0)
+        added = alone.scores(Chunk({name: grid}, {}, np.arange(len(grid))))
+    axes.plot((grid * 86_400).astype("datetime64[s]") if is_date else grid, added[:_MOST_CLASSES].T)
     axes.xaxis.set_major_locator(AutoDateLocator(maxticks=5) if is_date else MaxNLocator(5))
     axes.set_ylabel(_unit(rule))
     return figure
