@@ -1,5 +1,6 @@
 """How often the guarantees fail, how tight they are, and how long they take."""
 
+import logging
 from functools import partial
 
 import numpy as np
@@ -11,19 +12,33 @@ import cutline
 from benchmarks.harness import data_file, duration, heading, row, seconds
 from cutline import bounds
 from tests.certifying.coverage import BOUNDS, CLAIMS, LEAKS
+from tests.certifying.structures import DEPENDENT, INDEPENDENT
 
 
-def _misses(trial, seeds):
-    return sum(map(trial, seeds))
+def _outcomes(trial, seeds):
+    logging.getLogger("cutline").setLevel(logging.ERROR)
+    return list(map(trial, seeds))
+
+
+def _count_misses(trials, runs, allowed):
+    for trial in trials:
+        parts = Parallel(n_jobs=-1)(delayed(_outcomes)(trial, range(k, runs, 2)) for k in (0, 1))
+        given = [is_broken for part in parts for is_broken in part if is_broken is not None]
+        name = trial.__name__.replace("_", " ")
+        row(name, f"{runs:,}", f"{len(given):,}", f"{int(sum(given)):,}", f"{allowed:,}")
 
 
 def coverage():
     """Broken bounds on sources whose true error is known. 5% are allowed."""
-    heading("Claim", "Runs", "Misses", "Most allowed")
-    for trials, runs, allowed in ((CLAIMS + LEAKS, 2000, 149), (BOUNDS, 20_000, 1117)):
-        for trial in trials:
-            parts = Parallel(n_jobs=-1)(delayed(_misses)(trial, range(k, runs, 2)) for k in (0, 1))
-            row(trial.__name__.replace("_", " "), f"{runs:,}", int(sum(parts)), allowed)
+    heading("Claim", "Runs", "With a bound", "Misses", "Most allowed")
+    _count_misses(CLAIMS + LEAKS, 2000, 149)
+    _count_misses(BOUNDS, 20_000, 1117)
+
+
+def structures():
+    """The same for default commands on tables with copies, look-alikes and keys."""
+    heading("Table", "Runs", "With a bound", "Misses", "Most allowed")
+    _count_misses(INDEPENDENT + DEPENDENT, 2000, 149)
 
 
 def slack():
@@ -99,4 +114,4 @@ def speed():
     row("25,000 distinct", duration(min(seconds(work) for _ in range(3))), "500 ms")
 
 
-PARTS = [coverage, slack, against_mapie, digits, speed]
+PARTS = [coverage, structures, slack, against_mapie, digits, speed]

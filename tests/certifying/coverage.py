@@ -1,11 +1,14 @@
 """Sources whose true error is known, and how often each kind of claim about them fails.
 
-Every trial takes a seed and returns whether the bound was broken. The tests run each a little,
-and `python -m benchmarks guarantees` runs each 2,000 times.
+Every trial takes a seed and returns whether the bound was broken, or None if there was no bound.
+The tests run each until `keeps_its_promise` can tell, and `python -m benchmarks guarantees` runs
+each 2,000 times.
 """
 
+from itertools import count
+
 import numpy as np
-from scipy.stats import binom, norm
+from scipy.stats import norm
 
 import cutline
 from cutline import bounds
@@ -87,12 +90,30 @@ def copied_rows(seed, **options):
     return np.mean(true_rates(rule)) > rule.guarantee.bound
 
 
-def no_holdout_on_random_labels(seed):
-    a, b, coin = np.random.default_rng(seed).normal(size=(3, 200))
-    rule = _fit(
-        {"a": a, "b": b, "y": coin > 0}, seed, holdout=0, features="poly3", learner="pocket"
-    )
-    return rule.guarantee.bound < 0.5
+def _fitted_without_holdout(seed):
+    """A line through 10 columns that fits every row, and its error on 20,000 more."""
+    X = np.random.default_rng(seed).normal(size=(10, 400))
+    table = {f"x{j}": cells for j, cells in enumerate(X)} | {"y": X[0] > 0}
+    rule = _fit(table, seed, holdout=0, learner="perceptron")
+    fresh = np.random.default_rng(10**6).normal(size=(10, 20_000))
+    given = rule.predict({f"x{j}": cells for j, cells in enumerate(fresh)})
+    return rule.guarantee, np.mean(given != (fresh[0] > 0))
+
+
+def no_holdout(seed):
+    guarantee, error = _fitted_without_holdout(seed)
+    assert guarantee.bound < 0.3
+    return error > guarantee.bound
+
+
+def cap_on_groups(seed):
+    """People differ, and have from 1 to 9 attempts."""
+    rng = np.random.default_rng(seed)
+    person = np.repeat(np.arange(100), rng.integers(1, 10, 100))
+    genuine = rng.random(len(person)) < 0.1
+    scores = 0.8 * rng.normal(size=100)[person] + 0.6 * rng.normal(size=len(person)) + 3 * genuine
+    table = {"s": scores, "y": genuine, "person": person}
+    return norm.sf(cutline.threshold(table, "s", "y", True, 0.1, group="person").threshold) > 0.1
 
 
 CLAIMS = [
@@ -104,7 +125,8 @@ CLAIMS = [
     band,
     grouped_rows,
     copied_rows,
-    no_holdout_on_random_labels,
+    cap_on_groups,
+    no_holdout,
 ]
 
 
@@ -120,7 +142,12 @@ def leak_by_choosing_columns_first(seed):
     return _fit(table, seed, learner="least-squares").guarantee.bound < 0.5
 
 
-LEAKS = [leak_by_copies, leak_by_choosing_columns_first]
+def leak_by_counting_training_errors(seed):
+    guarantee, error = _fitted_without_holdout(seed)
+    return error > bounds.binomial(round(guarantee.estimate * guarantee.rows), guarantee.rows)
+
+
+LEAKS = [leak_by_copies, leak_by_choosing_columns_first, leak_by_counting_training_errors]
 
 
 def binomial_alone(seed):
@@ -135,6 +162,12 @@ def gaffke_alone(seed):
 BOUNDS = [binomial_alone, gaffke_alone]
 
 
-def most_misses(runs):
-    """More than this has a chance of about one in a million at a true rate of 5%."""
-    return int(binom.isf(1e-6, runs, 0.05))
+def keeps_its_promise(trial):
+    """Wald's sequential test of a miss rate of 5% against one of 10%.
+
+    It passes 10% at most 8 times in 100, and fails 5% at most one time in a thousand.
+    """
+    odds, seeds = 1.0, count()
+    while 0.08 < odds < 1000:
+        odds *= 0.1 / 0.05 if trial(next(seeds)) else 0.9 / 0.95
+    return odds < 1

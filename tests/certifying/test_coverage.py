@@ -1,15 +1,32 @@
+import numpy as np
 import pytest
 
-from tests.certifying.coverage import BOUNDS, CLAIMS, LEAKS, most_misses
+from tests.certifying.coverage import BOUNDS, CLAIMS, LEAKS, keeps_its_promise
+from tests.certifying.structures import DEPENDENT, INDEPENDENT
 
-RUNS = 150
 
-
-@pytest.mark.parametrize("trial", CLAIMS + BOUNDS)
+@pytest.mark.parametrize("trial", CLAIMS + BOUNDS + DEPENDENT)
 def test_claims_fail_no_more_often_than_promised(trial):
-    assert sum(map(trial, range(RUNS))) <= most_misses(RUNS)
+    assert keeps_its_promise(trial)
+
+
+@pytest.mark.parametrize("trial", INDEPENDENT)
+def test_independent_rows_always_get_a_bound_that_holds(trial):
+    def bounded(seed):
+        is_broken = trial(seed)
+        assert is_broken is not None
+        return is_broken
+
+    assert keeps_its_promise(bounded)
 
 
 @pytest.mark.parametrize("trial", LEAKS)
 def test_the_same_harness_catches_a_leak(trial):
-    assert sum(map(trial, range(2 * RUNS))) > most_misses(2 * RUNS)
+    assert not keeps_its_promise(trial)
+
+
+@pytest.mark.parametrize(("rate", "least", "most"), [(0.05, 0.995, 1), (0.1, 0, 0.1)])
+def test_the_harness_tells_ten_percent_from_five(rate, least, most):
+    rng = np.random.default_rng(0)
+    passed = [keeps_its_promise(lambda seed: rng.random() < rate) for _ in range(4000)]
+    assert least <= np.mean(passed) <= most

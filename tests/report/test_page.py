@@ -42,6 +42,7 @@ def test_the_page_has_what_a_reviewer_needs_and_repeats(run, tmp_path, monkeypat
         "95% confidence",
         "defaulted accepted",
         "(chosen)",
+        "It is assumed that no other rule was tried",
         rule.training.fingerprint.digest,
     ):
         assert expected in page.text

@@ -24,7 +24,7 @@ def test_a_rule_survives_saving_bit_for_bit(tmp_path):
         (lambda text: text[:200], "damaged"),
         (lambda text: "[1, 2]", "damaged"),
         (lambda text: "{}", "not a cutline rule"),
-        (lambda text: text.replace('"version": 1', '"version": 2'), "newer"),
+        (lambda text: text.replace('"version": 2', '"version": 3'), "newer"),
         (lambda text: text.replace('"cuts": [ ', '"cuts": [ 1e99, '), "cuts must rise"),
         (lambda text: text.replace('"intercepts": [ ', '"intercepts": [ 1, '), "intercepts"),
         (lambda text: text.replace('"name": "debt_ratio"', '"name": "x"'), "debt_ratio"),

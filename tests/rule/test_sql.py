@@ -38,6 +38,13 @@ def test_nulls_and_unseen_categories(database, features, target):
     assert_same(database, rule, rows)
 
 
+@pytest.mark.parametrize("target", ["y", "amount"])
+def test_numbers_outside_the_training_range(database, target):
+    make = labelled if target == "y" else amounts
+    rows = make(seed=1).with_columns(pl.col("a") * 3)
+    assert_same(database, cutline.fit(make(), target), rows)
+
+
 def test_ties_at_the_cut_off_and_values_on_an_edge(database, card):
     rng, loans = np.random.default_rng(0), pl.read_csv(LOANS)
     edges = {
@@ -104,7 +111,9 @@ def test_dates_codes_flags_and_three_classes(database):
             "y": np.digitize(days / 200 + codes % 2 + flags + rng.normal(size=600), [0.5, 1.5]),
         }
     )
-    rule = cutline.fit(rows, "y", task="classify", categorical="code", features="linear")
+    rule = cutline.fit(
+        rows, "y", task="classify", categorical="code", features="linear", use=["day", "moment"]
+    )
     rows[0, "day"], rows[1, "code"], rows[2, "code"], rows[3, "flag"] = None, None, 9, None
     assert_same(database, rule, rows.with_columns(pl.col("code").cast(float)))
 

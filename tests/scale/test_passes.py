@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster
 import cutline
 from cutline import CutlineError, LeastSquares, LeastSquaresClassifier, limits
 from cutline.blocks import cluster as cluster_module
-from cutline.rule import applying
+from cutline.rule.novelty import Novelty
 from cutline.solvers import validation
 from cutline.tables import reading
 from tests.support import amounts, labelled, mixed_table, weights_of
@@ -188,12 +188,12 @@ def test_a_learner_that_needs_every_row_says_so(tmp_path, monkeypatch):
 
 
 def test_ctrl_c_leaves_no_partial_output(run, tmp_path, monkeypatch):
-    def interrupt(fallbacks):
+    def interrupt(*arguments):
         raise KeyboardInterrupt
 
     (tmp_path / "in").mkdir()
     cutline.fit(labelled(), "y", output=tmp_path / "r.json")
-    monkeypatch.setattr(applying, "_report", interrupt)
+    monkeypatch.setattr(Novelty, "report", interrupt)
     result = run(
         "predict",
         tmp_path / "r.json",

@@ -282,7 +282,7 @@ def test_columns_without_names_must_keep_their_places(saved):
             "as-saved/SeoulBikeData.csv",
             "Rented Bike Count",
             8760,
-            {"date": 1, "number": 9, "category": 3},
+            {"ignored": 1, "number": 9, "category": 3},
         ),
         ("as-saved/Residential-Building-Data-Set.xlsx", "V-9", 372, {"number": 108}),
         ("course/in.dta", "3", 35, {"number": 2}),
@@ -316,7 +316,8 @@ def test_limits_are_refused_quickly(saved, monkeypatch):
 def test_odd_pandas_columns():
     frame = labelled().to_pandas()
     frame = frame.assign(a=pd.cut(frame["a"], 4), month=pd.Period("2024-03"), notes=[[1]] * 600)
-    kinds = {column.name: column.kind for column in cutline.fit(frame, "y", ignore="notes").columns}
+    rule = cutline.fit(frame, "y", ignore="notes", use="month")
+    kinds = {column.name: column.kind for column in rule.columns}
     assert (kinds["a"], kinds["month"], kinds["notes"]) == ("category", "date", "ignored")
     with pytest.raises(CutlineError, match="'notes' holds"):
         cutline.fit(frame, "y")

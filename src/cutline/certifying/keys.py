@@ -79,12 +79,12 @@ def find_keys(
     stated = _examined(probe, group, outcome, True) if group else None
     if first := stated or next(iter(keys), None):
         for other in keys:
-            if min(_scatter(first, other), _scatter(other, first)) > 0.5:
+            if _are_crossed(first, other):
                 return first.name, other.name
     for pair in _pairs([c for c in (stated, *columns) if c and c.name not in probe.amounts]):
         return pair
     if stated:
-        keys = [key for key in keys if key.is_named and _scatter(key, stated) > 0.5]
+        keys = [key for key in keys if key.is_named and _scatter(key, stated) > FEW_TWINS]
     return (keys[0].name,) if keys else ()
 
 
@@ -144,9 +144,14 @@ def _combinations(first: _Column, second: _Column) -> int:
 
 
 def _scatter(first: _Column, second: _Column) -> float:
-    """The share of the first column's repeats that bring a new value of the second."""
+    """How many further values of the second column come with a value of the first that repeats."""
     distinct = first.value.max() + 1
-    return float((_combinations(first, second) - distinct) / (len(first.value) - distinct))
+    repeating = min(len(first.value) - distinct, distinct)
+    return float((_combinations(first, second) - distinct) / repeating)
+
+
+def _are_crossed(first: _Column, second: _Column) -> bool:
+    return min(_scatter(first, second), _scatter(second, first)) > 0.5
 
 
 def _pairs(columns: list[_Column]) -> Iterator[tuple[str, str]]:
@@ -162,6 +167,5 @@ def _pairs(columns: list[_Column]) -> Iterator[tuple[str, str]]:
             rows - distinct + 3 < rows**2 / 2 * ties[0] * ties[1] / 4,  # Each pair is met once.
             first.agreement > 0 and second.agreement > 0,
         )
-        is_crossed = min(_scatter(first, second), _scatter(second, first)) > 0.5
-        if np.count_nonzero(signs) >= 2 and is_crossed:
+        if sum(map(bool, signs)) >= 2 and _are_crossed(first, second):
             yield first.name, second.name

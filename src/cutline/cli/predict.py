@@ -1,14 +1,12 @@
 """cutline predict"""
 
-import sys
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from cutline.cli.shared import AS_DETECTED, Data, Reading, RuleFile
-from cutline.output import check_outputs, replacing
+from cutline.output import check_outputs, destination
 from cutline.report.spreadsheet import write_predictions
 from cutline.rule.file import load
 
@@ -39,5 +37,5 @@ def run(
     """
     check_outputs([output], [rule, data])
     loaded = load(rule)
-    with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
+    with destination(output) as file:
         write_predictions(loaded, data, reading, reasons, keep or (), allow_shift, file)

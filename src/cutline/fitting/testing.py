@@ -42,6 +42,7 @@ def find_test_rows(
         return TestRows(survey.table, splits, "holdout", (survey.held_out,))
     if test is None:
         return TestRows(survey.table, Splits(every, splits.doubt), "training", ())
+    seen = replace(seen, keys=None) if roles.group else seen  # Groups are compared in full.
     fresh = fresh_rows(test, form, roles.columns, roles.target, every, trust, seen)
     if roles.group:
         _refuse_shared_groups(survey.table, fresh.table, roles.group)
@@ -92,6 +93,7 @@ def _obstacle(seen: Guarantee, survey: Survey, options: FitOptions) -> str | Non
             all(column.kind != "category" for column in roles.columns)
         ),
         "no value may be missing, as fill-in values are learnt": survey.complete_columns,
-        "rows must be independent, and these may not be": seen.unit == "row" and not seen.doubt,
+        "rows must be independent, and these may be in groups or be copies": seen.unit == "row"
+        and not seen.doubt,
     }
     return next((condition for condition, holds in conditions.items() if not holds), None)

@@ -49,19 +49,20 @@ def _short(text: str, most: int = 28) -> str:
 
 def _one_per_group(rule: Rule, sample: Chunk) -> Chunk:
     """Several rows of one person are no crowd to hide in."""
-    if rule.training.group is None:
+    if not (key := rule.training.keys) or key.column not in {*sample.numbers, *sample.texts}:
         return sample
     order = np.random.default_rng(0).permutation(len(sample))  # A first row may be untypical.
-    keys = sample.cell_keys(rule.training.group)[order]
+    keys = sample.cell_keys(key.column)[order]
     return sample.take(order[np.unique(keys, return_index=True)[1]])
 
 
 def _mistakes(rule: Rule, tally: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Round cut-offs, with the false accepts and the false rejects at each."""
-    cases = tally.one_per_case()
-    scores = np.repeat(cases.value, np.minimum(cases.count, FEWEST + 1))
+    one_each = np.unique(tally.case, return_index=True)[1] if tally.is_grouped else slice(None)
+    values, counts = tally.value[one_each], tally.count[one_each]
+    scores = np.repeat(values, np.minimum(counts, FEWEST + 1))
     grid = round_grid(scores, _STEPS, rule.formula.whole_points)
-    cuts = thinned(grid, cases.value, cases.count, FEWEST)
+    cuts = thinned(grid, values, counts, FEWEST)
     bad, good = tally.of_label(0), tally.of_label(1)
     accepted = bad.count.sum() - counts_up_to(cuts, bad.value, bad.count)
     return cuts, accepted, counts_up_to(cuts, good.value, good.count)

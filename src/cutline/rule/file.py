@@ -22,7 +22,10 @@ class _Heading(msgspec.Struct):
 
 def to_json(rule: Rule) -> bytes:
     """Indented, with each flat list on one line. JSON strings never hold a raw line break."""
-    indented = msgspec.json.format(msgspec.json.encode(rule), indent=2)
+    stored = msgspec.to_builtins(rule)
+    if rule.version == 1:
+        del stored["guarantee"]["doubt"]  # That format has no such key.
+    indented = msgspec.json.format(msgspec.json.encode(stored), indent=2)
     return _FLAT_LIST.sub(lambda found: re.sub(rb"\n *", b" ", found[0]), indented) + b"\n"
 
 

@@ -8,14 +8,14 @@ import msgspec
 
 def seal_of(*parts: object) -> str:
     """A hash of what the parts mean, however their JSON is laid out or its numbers are spelt."""
-    plain = _normalised(msgspec.to_builtins(parts))
-    return hashlib.sha256(msgspec.msgpack.encode(plain, order="sorted")).hexdigest()[:32]
+    return hashlib.sha256(msgspec.msgpack.encode(_plain(parts), order="sorted")).hexdigest()[:32]
 
 
-def _normalised(value: Any) -> Any:
-    """Without nulls, so that a key which a later release adds breaks no older seal."""
-    if isinstance(value, dict):
-        return {key: _normalised(own) for key, own in value.items() if own is not None}
-    if isinstance(value, list | tuple):
-        return [_normalised(own) for own in value]
+def _plain(value: Any) -> Any:
+    """Without keys that are null, 0 or empty, so that one added later breaks no older seal."""
+    if isinstance(value, msgspec.Struct):
+        fields = msgspec.structs.asdict(value) | {"tag": value.__struct_config__.tag}
+        return {key: _plain(own) for key, own in fields.items() if own}
+    if isinstance(value, tuple):
+        return list(map(_plain, value))
     return value + 0.0 if type(value) in (int, float) else value
