@@ -28,19 +28,19 @@ def fit(
     `table` is a path or a pandas, Polars or Arrow frame. Every flag of `cutline fit` is a keyword
     here, with `_` for `-`. The rule is saved at `output`, and a page about it at `report`.
     """
-    form = ReadOptions(
+    read_options = ReadOptions(
         **{f.name: options.pop(f.name) for f in fields(ReadOptions) if f.name in options}
     )
     settings = FitOptions(**options)
     check_outputs([output, report], [table, settings.test])
-    fitted = fit_rule(table, target, settings, form)
+    fitted = fit_rule(table, target, settings, read_options)
     contents = [] if output is None else [(output, to_json(fitted.rule))]
     if report is not None:
         from cutline.report.command import command_line
         from cutline.report.page import page
 
         contents.append(
-            (report, page(fitted, command_line(table, target, settings, form)).encode())
+            (report, page(fitted, command_line(table, target, settings, read_options)).encode())
         )
     with ExitStack() as drafts:  # Neither file is replaced unless both can be written.
         for path, content in contents:

@@ -55,7 +55,7 @@ class FreshRows:
 
 def fresh_rows(
     data: Any,
-    form: ReadOptions,
+    read_options: ReadOptions,
     columns: Sequence[Column],
     target: Target,
     stated: Split,
@@ -64,7 +64,7 @@ def fresh_rows(
 ) -> FreshRows:
     """Unknown labels and rows that the rule has seen are refused."""
     inputs = [column for column in columns if column.kind != "ignored"]
-    table = _read(data, form, [target.column, *inputs], trust, seen.keys)
+    table = _read(data, read_options, [target.column, *inputs], trust, seen.keys)
     names = [column.name for column in inputs]
     scan = RowScan(table.rows, [seen.trained, *seen.tested])
     rate = 0.0 if trust.independent else probe_rate(table.rows, len(names))
@@ -86,20 +86,22 @@ def fresh_rows(
 
 
 def _read(
-    data: Any, form: ReadOptions, known: list[Column], trust: Trust, keys: KeyPrint | None
+    data: Any, read_options: ReadOptions, known: list[Column], trust: Trust, keys: KeyPrint | None
 ) -> Table:
     """Unused inputs are read to recognise training rows, and other columns to find keys."""
     if trust.group and trust.group not in {column.name for column in known}:
         known = [*known, Column(trust.group, "category", coded=True)]
     names = [column.name for column in known]
-    source, taken = open_source(data, form, names), set(map(fold, names))
+    source, taken = open_source(data, read_options, names), set(map(fold, names))
     others = [] if trust.independent else [n for n in source.names if fold(n) not in taken]
     key = (
         [keys.column] if keys and fold(keys.column) in set(map(fold, source.names)) - taken else []
     )
     others = key + likeliest_keys([name for name in others if fold(name) not in map(fold, key)])
     known = [*known, *(Column(name, "ignored") for name in others)]
-    table = read_table(source, form, known=known, verbatim=list(filter(names_a_key, others)))
+    table = read_table(
+        source, read_options, known=known, verbatim=list(filter(names_a_key, others))
+    )
     return table.for_many_passes(names)
 
 

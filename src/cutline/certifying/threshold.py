@@ -89,11 +89,11 @@ def threshold(
 
 
 def _read(
-    data: Any, form: ReadOptions, score: str, target: str, group: str | None
+    data: Any, read_options: ReadOptions, score: str, target: str, group: str | None
 ) -> tuple[Table, str, str, str | None]:
     """The table, and its own spelling of the three names."""
     asked = [str(name) for name in (score, target, group) if name is not None]
-    source = open_source(data, form, asked)
+    source = open_source(data, read_options, asked)
     score, target, *groups = names = find_columns(asked, source.names, source.name)
     if len(set(names)) < len(names):
         raise CutlineError("--score, --target and --group must name different columns.")
@@ -101,7 +101,7 @@ def _read(
     known = [Column(name, "category", coded=True) for name in groups]
     known += [Column(name, "ignored") for name in others]
     verbatim = [target, *filter(names_a_key, others)]
-    table = read_table(source, form, known=known, infer=names[:2], verbatim=verbatim)
+    table = read_table(source, read_options, known=known, infer=names[:2], verbatim=verbatim)
     return table.for_many_passes(names), score, target, next(iter(groups), None)
 
 

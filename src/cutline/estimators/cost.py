@@ -72,11 +72,11 @@ class CostClassifier(LinearClassifier):
 
 def _checked(rows: Rows, classes: int) -> Rows:
     """The rows, which stay sparse if they are wide and thin."""
-    fitted = rows.sparse_if_faster() if rows.dense > MOST_NARROW_COLUMNS else rows
+    fitted = rows.sparse_if_faster() if rows.n_numeric > MOST_NARROW_COLUMNS else rows
     if fitted.is_sparse:
-        limits.SPARSE_WEIGHTS.check(rows.dense * classes, "X")
+        limits.SPARSE_WEIGHTS.check(rows.n_numeric * classes, "X")
     else:
-        limits.TERMS.check(rows.dense, "X")
+        limits.TERMS.check(rows.n_numeric, "X")
     check_finite(rows.X)
     return fitted
 
@@ -84,9 +84,11 @@ def _checked(rows: Rows, classes: int) -> Rows:
 def _sample(rows: Rows, rng: np.random.Generator) -> tuple[Rows, np.ndarray]:
     """The rows to choose on, and the share of each class among them."""
     classes, counted = class_indices(rows.y), rows.mass > 0
-    budget = sample_budget(rows.dense)
+    budget = sample_budget(rows.n_numeric)
     if rows.is_sparse:
-        budget = max(sample_budget(entries_per_row(rows.X)), _ROWS_PER_SPARSE_COLUMN * rows.dense)
+        budget = max(
+            sample_budget(entries_per_row(rows.X)), _ROWS_PER_SPARSE_COLUMN * rows.n_numeric
+        )
     rates = sampling_rates(np.bincount(classes, counted), budget)
     drawn = np.flatnonzero(counted & (rng.random(len(rows)) < rates[classes]))
     sample = rows.take(drawn)

@@ -64,11 +64,11 @@ class LeastSquares(RegressorMixin, Linear):
         """Add rows to those seen so far. The result is that of one `fit` on them all."""
         is_first, alpha = not self.__sklearn_is_fitted__(), check_number("alpha", self.alpha)
         rows = self._rows(X, y, sample_weight, reset=is_first)
-        limits.TERMS.check(rows.dense, "X")
+        limits.TERMS.check(rows.n_numeric, "X")
         if not is_first and self._gram is None:
             raise CutlineError("A fit this wide cannot be continued. Use partial_fit throughout.")
         earlier = None if is_first or self._gram is None else self._gram()
-        fit = continued(earlier, rows.blocks(), rows.dense, alpha, self.fit_intercept)
+        fit = continued(earlier, rows.blocks(), rows.n_numeric, alpha, self.fit_intercept)
         return self._store(fit, rows.y.ndim)
 
     def predict(self, X: Any) -> np.ndarray:

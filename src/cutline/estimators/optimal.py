@@ -62,7 +62,7 @@ class OptimalClassifier(LinearClassifier):
                 f"Only binary classification is supported. y has {len(self.classes_)} classes, and "
                 "the fewest mistakes are found for two classes. Try Pocket or CostClassifier."
             )
-        limits.CELLS_AT_ONCE.check(len(rows) * rows.dense, "X")
+        limits.CELLS_AT_ONCE.check(len(rows) * rows.n_numeric, "X")
         optimum = fewest_mistakes(rows, budget, generator(self.random_state), self.fit_intercept)
         self._store(optimum.w[None])
         self.train_cost_, self.lower_bound_ = optimum.cost, optimum.lower_bound

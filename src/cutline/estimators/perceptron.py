@@ -105,7 +105,7 @@ class Pocket(LinearClassifier):
         if self.start == "least-squares":
             start = least_squares_of(rows, 0.0, self.fit_intercept, classes).w
         elif self.start == "zero":
-            start = np.zeros((classes if classes > 2 else 1, rows.size))
+            start = np.zeros((classes if classes > 2 else 1, rows.n_weights))
         else:
             raise CutlineError(f"start must be 'least-squares' or 'zero', not {self.start!r}.")
         updates = whole(self.max_updates, "max_updates", 0)

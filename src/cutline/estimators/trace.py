@@ -42,7 +42,7 @@ class Trace:
             raise CutlineError("y must have one of the training labels for each row of X.")
         rows = Rows(X, codes_of(y, classes), row_weights(sample_weight, len(y)))
         check_finite(X)
-        return _error_rates(rows, self.weights.reshape(len(self), -1, rows.size))
+        return _error_rates(rows, self.weights.reshape(len(self), -1, rows.n_weights))
 
 
 def traced(estimator: Any, rows: Rows, history: np.ndarray) -> Trace:

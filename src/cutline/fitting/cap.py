@@ -25,7 +25,10 @@ def costs_for_cap(rows: TrainingRows, cap: float) -> Costs:
     )
     sample = Scaling.learn(sample).applied(sample)
     fit = newton(
-        sample.blocks(), logistic_loss, ridge_penalty(sample.size, 1), np.zeros(sample.size)
+        sample.blocks(),
+        logistic_loss,
+        ridge_penalty(sample.n_weights, 1),
+        np.zeros(sample.n_weights),
     )
     bad_scores = sample.scores(fit.w)[sample.y < 0]
     share = min(max(cap, _ROWS_IN_TAIL / len(bad_scores)), max(cap, 0.5))

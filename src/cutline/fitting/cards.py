@@ -43,8 +43,8 @@ def _choose_regression_card(
     def in_own_units(w: np.ndarray) -> np.ndarray:
         return np.append(w[:-1] * spread, w[-1] * spread + mean)
 
-    def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
-        return in_own_units(choice.refit(blocks.map(standardised), heavier))
+    def refit(blocks: Blocks[Rows], inverse_rate: float) -> np.ndarray:
+        return in_own_units(choice.refit(blocks.map(standardised), inverse_rate))
 
     compared = {name: loss * spread**2 for name, loss in choice.compared.items()}
     losses = choice.losses * spread**2

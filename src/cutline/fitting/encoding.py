@@ -90,7 +90,7 @@ class TrainingRows:
         return float(mean)
 
     @property
-    def heavier(self) -> float:
+    def inverse_rate(self) -> float:
         """The weight of all training rows over that of the sample."""
         return float(1 / self.survey.rates.max())
 

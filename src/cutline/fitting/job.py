@@ -45,15 +45,18 @@ class Fitted:
 
 
 @serial_blas()
-def fit_rule(data: Any, target: str, options: FitOptions, form: ReadOptions) -> Fitted:
+def fit_rule(data: Any, target: str, options: FitOptions, read_options: ReadOptions) -> Fitted:
     seed, tries = whole(options.seed, "--seed", 0), whole(options.tries, "--tries", 1)
     confidence, share = parse_rate(options.confidence, "--confidence"), options.holdout_share
-    table, roles = read_training_table(data, target, options, form)
+    table, roles = read_training_table(data, target, options, read_options)
     trust = Trust(roles.group, bool(options.keep_copies), bool(options.independent))
     with stage("Splitting"):
         survey = survey_table(table, roles, Split(share, seed, Unit.of_group(roles.group)), trust)
     rows, seen = TrainingRows(survey), Seen(survey.trained, keys=_key_print(survey))
-    test, goal = find_test_rows(survey, seen, trust, options.test, form), _goal(rows, options)
+    test, goal = (
+        find_test_rows(survey, seen, trust, options.test, read_options),
+        _goal(rows, options),
+    )
 
     costs = Costs(*options.costs) if options.cap is None else costs_for_cap(rows, options.cap)
     learnt = learn(rows, options, costs)

@@ -52,7 +52,7 @@ def _learn_automatically(rows: TrainingRows, features: str, costs: Costs) -> Lea
     choice = family.choice
     with stage("Fitting"):
         is_done = rows.survey.sample_is_all
-        w = choice.w if is_done else choice.refit(rows.all(family.terms), rows.heavier)
+        w = choice.w if is_done else choice.refit(rows.all(family.terms), rows.inverse_rate)
     return Learnt(family.terms, w, family.features, choice.name, compared)
 
 

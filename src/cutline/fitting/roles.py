@@ -59,10 +59,10 @@ class Roles:
 
 
 def read_training_table(
-    data: Any, target: str, options: FitOptions, form: ReadOptions
+    data: Any, target: str, options: FitOptions, read_options: ReadOptions
 ) -> tuple[Table, Roles]:
     asked = [str(name) for name in (target, options.group, options.weight) if name is not None]
-    source = open_source(data, form, asked)
+    source = open_source(data, read_options, asked)
     [target], groups, weights, ignored, codes, only, use = (
         find_columns(_as_names(given), source.names, source.name)
         for given in (target, *(getattr(options, flag) for flag in _NAMING_FLAGS))
@@ -81,7 +81,7 @@ def read_training_table(
     known += [Column(name, "ignored") for name in others]
     table = read_table(
         source,
-        form,
+        read_options,
         known=known,
         infer=[target, *inputs],
         categorical=set(codes).intersection(inputs),

@@ -34,7 +34,7 @@ class TestRows:
 
 
 def find_test_rows(
-    survey: Survey, seen: Seen, trust: Trust, test: Any, form: ReadOptions
+    survey: Survey, seen: Seen, trust: Trust, test: Any, read_options: ReadOptions
 ) -> TestRows:
     roles, splits = survey.roles, survey.splits
     every = replace(splits.stated, share=1.0)
@@ -43,7 +43,7 @@ def find_test_rows(
     if test is None:
         return TestRows(survey.table, Splits(every, splits.doubt), "training", ())
     seen = replace(seen, keys=None) if roles.group else seen  # Groups are compared in full.
-    fresh = fresh_rows(test, form, roles.columns, roles.target, every, trust, seen)
+    fresh = fresh_rows(test, read_options, roles.columns, roles.target, every, trust, seen)
     if roles.group:
         _refuse_shared_groups(survey.table, fresh.table, roles.group)
     return TestRows(fresh.table, fresh.splits, "test", (fresh.fingerprint,))

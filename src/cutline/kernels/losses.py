@@ -59,18 +59,30 @@ def _logistic(margin: float) -> tuple[float, float, float]:
 
 @kernel
 def logistic_loss(
-    scores: np.ndarray, y: np.ndarray, weights: np.ndarray, curvature: np.ndarray, pull: np.ndarray
+    scores: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    curvature: np.ndarray,
+    residual: np.ndarray,
 ) -> None:
     """log(1 + exp(-m))"""
     for i in range(len(y)):
-        loss, wrong, bend = _logistic(y[i] * scores[i])
-        bend = bend if bend > _FLATTEST else _FLATTEST
-        scores[i], curvature[i], pull[i] = weights[i] * loss, weights[i] * bend, y[i] * wrong / bend
+        loss, wrong, second = _logistic(y[i] * scores[i])
+        second = second if second > _FLATTEST else _FLATTEST
+        scores[i], curvature[i], residual[i] = (
+            weights[i] * loss,
+            weights[i] * second,
+            y[i] * wrong / second,
+        )
 
 
 @kernel
 def sigmoid_loss(
-    scores: np.ndarray, y: np.ndarray, weights: np.ndarray, curvature: np.ndarray, pull: np.ndarray
+    scores: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    curvature: np.ndarray,
+    residual: np.ndarray,
 ) -> None:
     """1 / (1 + exp(m)), a smooth count of mistakes. Its negative curvature is clipped away."""
     for i in range(len(y)):
@@ -78,7 +90,7 @@ def sigmoid_loss(
         bend_over_slope = 1 - 2 * wrong if wrong < 0.45 else 0.1
         scores[i] = weights[i] * wrong
         curvature[i] = weights[i] * slope * bend_over_slope
-        pull[i] = y[i] / bend_over_slope
+        residual[i] = y[i] / bend_over_slope
 
 
 @kernel

@@ -10,10 +10,10 @@ from cutline.fitting.options import FitOptions
 from cutline.tables.options import ReadOptions
 
 
-def command_line(data: Any, target: str, options: FitOptions, form: ReadOptions) -> str:
+def command_line(data: Any, target: str, options: FitOptions, read_options: ReadOptions) -> str:
     """The command that makes the same rule. Files go by name, as a page gets passed around."""
     words = ["cutline", "fit", _file_name(data), "--target", str(target)]
-    for settings in (options, form):
+    for settings in (options, read_options):
         for field in fields(settings):
             value, flag = getattr(settings, field.name), field.name.replace("_", "-")
             if field.name == "test" and value is not None:

@@ -22,7 +22,7 @@ _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 def write_predictions(
     rule: Rule,
     data: Any,
-    form: ReadOptions,
+    read_options: ReadOptions,
     reasons: int,
     keep: Collection[str],
     allow_shift: bool,
@@ -30,7 +30,7 @@ def write_predictions(
 ) -> None:
     """A classifier refuses a shifted table once all is written, unless that is allowed."""
     on_shift: OnShift = "allow" if allow_shift else "refuse" if rule.target.labels else "warn"
-    runs = score_table(rule, data, form, partial(_as_csv, rule), on_shift, reasons, keep)
+    runs = score_table(rule, data, read_options, partial(_as_csv, rule), on_shift, reasons, keep)
     for at, (header, lines) in enumerate(runs):
         file.write(lines if at else header + lines)
 

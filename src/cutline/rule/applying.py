@@ -37,7 +37,7 @@ class Scored:
 def score_table(
     rule: Rule,
     data: Any,
-    form: ReadOptions,
+    read_options: ReadOptions,
     finish: Callable[[Scored], R],
     on_shift: OnShift,
     reasons: int = 0,
@@ -49,10 +49,10 @@ def score_table(
     if reasons < 0:
         raise CutlineError(f"The number of reasons cannot be negative, as {reasons} is.")
     used, names = set(rule.formula.columns), [column.name for column in rule.columns]
-    source = open_source(data, form, [*names, *keep])
+    source = open_source(data, read_options, [*names, *keep])
     source.check_positions(names, rule.target.name)
     known = [column for column in rule.columns if column.name in used]
-    table = read_table(source, form, known=known, verbatim=keep)
+    table = read_table(source, read_options, known=known, verbatim=keep)
     scorer, novelty = _Scorer(rule, table.reader, finish, reasons, list(keep)), Novelty()
     for result, more in Blocks(table.pieces, scorer, table.runner):
         novelty += more

@@ -35,7 +35,7 @@ def copied(rows: Rows, which: Any) -> Rows:
 
 
 def _is_small(rows: Rows) -> bool:
-    return len(rows) * rows.dense <= _SMALL_CELLS
+    return len(rows) * rows.n_numeric <= _SMALL_CELLS
 
 
 def readable_if_small(rows: Rows) -> Rows:
@@ -49,7 +49,7 @@ def visits(rows: Rows, rng: np.random.Generator | None) -> Iterator[tuple[Rows, 
         return
     count = -(-len(rows) // _STRIPE)
     stripes = np.arange(count) if rng is None else _permutation(count, new_seed(rng))
-    runs = row_ranges(len(rows), min(rows.dense, 64), _RUN_CELLS)
+    runs = row_ranges(len(rows), min(rows.n_numeric, 64), _RUN_CELLS)
     dealt = [(own, rng and new_seed(rng)) for own in np.array_split(stripes, len(runs))]
     in_place = is_readable(rows)
 

@@ -37,10 +37,10 @@ def mirrored(upper: np.ndarray, size: int) -> np.ndarray:
 
 def gram(rows: Rows, shift: np.ndarray | None = None) -> np.ndarray:
     """The Gram matrix, with `shift` first taken from the columns [X, 1, y]."""
-    size = rows.dense + 1 + targets(rows).shape[1]
+    size = rows.n_numeric + 1 + targets(rows).shape[1]
     shift = np.zeros(size) if shift is None else shift
     if rows.is_sparse:
-        return _of_sparse_rows(rows, shift[rows.dense :])
+        return _of_sparse_rows(rows, shift[rows.n_numeric :])
     dense = _tiled(rows, shift) if size <= _WIDEST_TILED else _by_blas(rows, shift)
     return dense if rows.codes is None else _with_levels(dense, rows, rows.codes, shift)
 
@@ -56,7 +56,7 @@ def _tiled(rows: Rows, shift: np.ndarray) -> np.ndarray:
 
 
 def _by_blas(rows: Rows, shift: np.ndarray) -> np.ndarray:
-    size, d = len(shift), rows.dense
+    size, d = len(shift), rows.n_numeric
     memory, sums = np.empty((min(_BLAS_ROWS, len(rows)), size)), np.zeros((size, size))
     for start in range(0, len(rows), _BLAS_ROWS):
         piece = rows.take(slice(start, start + _BLAS_ROWS))
@@ -71,7 +71,7 @@ def _by_blas(rows: Rows, shift: np.ndarray) -> np.ndarray:
 
 def _of_sparse_rows(rows: Rows, shift: np.ndarray) -> np.ndarray:
     """Only [1, y] is shifted: X would not stay sparse."""
-    d, mass = rows.dense, rows.mass
+    d, mass = rows.n_numeric, rows.mass
     others = np.vstack([np.ones(len(rows)), targets(rows).T]) - shift[:, None]
     half = np.zeros((d + len(others),) * 2)
     add_sparse_pairs(csr_rows(rows.X), mass, half)
@@ -80,7 +80,7 @@ def _of_sparse_rows(rows: Rows, shift: np.ndarray) -> np.ndarray:
 
 
 def _with_levels(dense: np.ndarray, rows: Rows, codes: np.ndarray, shift: np.ndarray) -> np.ndarray:
-    d, levels, mass = rows.dense, rows.levels, rows.mass
+    d, levels, mass = rows.n_numeric, rows.levels, rows.mass
     pairs = np.zeros((levels, levels))
     add_level_pairs(codes, mass, pairs)
     columns = np.vstack([rows.X.T, targets(rows).T])

@@ -30,7 +30,7 @@ def mistake_costs(rows: Rows, candidates: np.ndarray, to_beat: float = np.inf) -
     """`mistake_cost` of many candidates in one pass, each counted only until it is `to_beat`."""
     is_tiled = candidates.shape[1] == 1 and sparse_of(rows.X) is None
     if is_tiled:
-        runs = row_ranges(len(rows), rows.size, _TILED_CELLS)
+        runs = row_ranges(len(rows), rows.n_weights, _TILED_CELLS)
     else:
         step = max(_SCORES_AT_ONCE // max(candidates[..., 0].size, 256), 16)
         runs = [slice(start, start + step) for start in range(0, len(rows), step)]
@@ -44,7 +44,7 @@ def mistake_costs(rows: Rows, candidates: np.ndarray, to_beat: float = np.inf) -
 
 
 def _by_products(rows: Rows, candidates: np.ndarray) -> Callable[[slice], np.ndarray]:
-    flat, hyperplanes = candidates.reshape(-1, rows.size).T.copy(), candidates.shape[1]
+    flat, hyperplanes = candidates.reshape(-1, rows.n_weights).T.copy(), candidates.shape[1]
     X = as_stored(rows.X)
 
     def costs(run: slice) -> np.ndarray:
@@ -57,11 +57,11 @@ def _by_products(rows: Rows, candidates: np.ndarray) -> Callable[[slice], np.nda
 
 
 def _by_tiles(rows: Rows, candidates: np.ndarray) -> Callable[[slice], np.ndarray]:
-    columns = aligned_zeros(rows.size, len(candidates))
+    columns = aligned_zeros(rows.n_weights, len(candidates))
     columns[:, : len(candidates)] = candidates[:, 0].T
 
     def costs(run: slice) -> np.ndarray:
-        block, panel = rows.take(run), aligned_zeros(rows.dense + 3, PANEL_ROWS)
+        block, panel = rows.take(run), aligned_zeros(rows.n_numeric + 3, PANEL_ROWS)
         totals = aligned_zeros(columns.shape[1], LANES)
         add_mistake_costs(block.X, block.y, block.mass, columns, panel, totals)
         return totals.sum(axis=1)[: len(candidates)]

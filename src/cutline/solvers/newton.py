@@ -36,12 +36,16 @@ class Minimum:
 
 
 def squared_loss(
-    scores: np.ndarray, y: np.ndarray, weights: np.ndarray, curvature: np.ndarray, pull: np.ndarray
+    scores: np.ndarray,
+    y: np.ndarray,
+    weights: np.ndarray,
+    curvature: np.ndarray,
+    residual: np.ndarray,
 ) -> None:
     """(y - score)^2 / 2"""
-    np.subtract(y, scores, out=pull)
+    np.subtract(y, scores, out=residual)
     curvature[:] = weights
-    np.multiply(weights / 2, pull**2, out=scores)
+    np.multiply(weights / 2, residual**2, out=scores)
 
 
 def ridge_penalty(size: int, ridge: float, fit_intercept: bool = True) -> np.ndarray:
@@ -56,17 +60,17 @@ def final_tolerance(rows: float) -> float:
 
 def row_terms(rows: Rows, loss: Loss, w: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
     """The total loss, and each row's curvature and pull."""
-    losses, curvature, pull = rows.scores(w), np.empty(len(rows)), np.empty(len(rows))
-    loss(losses, rows.y, rows.mass, curvature, pull)
-    return losses.sum(), curvature, pull
+    losses, curvature, residual = rows.scores(w), np.empty(len(rows)), np.empty(len(rows))
+    loss(losses, rows.y, rows.mass, curvature, residual)
+    return losses.sum(), curvature, residual
 
 
 def _expansion(rows: Rows, loss: Loss, w: np.ndarray, with_hessian: bool) -> np.ndarray:
     """Minus the gradient and then the loss, in a last row, below the Hessian if asked."""
-    total, curvature, pull = row_terms(rows, loss, w)
+    total, curvature, residual = row_terms(rows, loss, w)
     if not with_hessian:
-        return np.append(rows.products((curvature * pull)[None]), total)[None]
-    products = gram(Rows(rows.X, pull, curvature, rows.codes, rows.widths))
+        return np.append(rows.products((curvature * residual)[None]), total)[None]
+    products = gram(Rows(rows.X, residual, curvature, rows.codes, rows.widths))
     products[-1, -1] = total
     return products
 
@@ -86,15 +90,15 @@ def newton(
     `hessian` is the loss's own near `start`, if it is known. `always_afresh` reuses none.
     """
     w, step = start, np.zeros_like(start)
-    best, promise, length = np.inf, 0.0, 1.0
+    best, decrement, length = np.inf, 0.0, 1.0
     is_stale, solve = hessian is None, None
     hessian = np.zeros_like(penalty) if hessian is None else hessian
     for _ in range(max_passes):
         trial = w + length * step
         sums = blocks.total(partial(_expansion, loss=loss, w=trial, with_hessian=is_stale))
-        restraint = penalty @ trial
-        value = sums[-1, -1] + trial @ restraint / 2
-        if not value <= best - _SUFFICIENT_GAIN * length * promise:
+        penalty_gradient = penalty @ trial
+        value = sums[-1, -1] + trial @ penalty_gradient / 2
+        if not value <= best - _SUFFICIENT_GAIN * length * decrement:
             length, is_stale = length / 3, True
             if length < _SHORTEST_STEP:
                 break
@@ -103,13 +107,13 @@ def newton(
         if is_stale or solve is None:
             hessian = sums[:-1, :-1] if is_stale else hessian
             solve = inverse_of(hessian + penalty)
-        descent = sums[-1, :-1] - restraint
+        descent = sums[-1, :-1] - penalty_gradient
         step = solve(descent)
-        earlier, promise = promise or np.inf, descent @ step
-        if promise < tolerance:
+        earlier, decrement = decrement or np.inf, descent @ step
+        if decrement < tolerance:
             return Minimum(w + step, hessian)
-        is_slow = not is_stale and promise > _FAST_PROGRESS * earlier
-        is_stale = always_afresh or is_slow or promise > _SHORT_STEP * value
+        is_slow = not is_stale and decrement > _FAST_PROGRESS * earlier
+        is_stale = always_afresh or is_slow or decrement > _SHORT_STEP * value
     return Minimum(w, hessian)
 
 

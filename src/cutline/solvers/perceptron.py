@@ -81,7 +81,7 @@ def perceptron(
     trace: bool = False,
 ) -> Run:
     """Start from zero. With no `rng`, every epoch takes the rows in their own order."""
-    start = np.zeros((classes if classes > 2 else 1, rows.size))
+    start = np.zeros((classes if classes > 2 else 1, rows.n_weights))
     walk, epochs, converged = Walk(start, fit_intercept, trace), 0, False
     rows = readable_if_small(rows)
     for _ in track(range(max_epochs), max_epochs):

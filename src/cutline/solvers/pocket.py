@@ -52,7 +52,11 @@ def _batches(
 ) -> Iterator[np.ndarray]:
     """The start and the weights after each update, about `size` at a time."""
     shares = None if rows.weights is None or not np.ptp(rows.weights) else np.cumsum(rows.weights)
-    count, misses, batched = max(min(_DRAWS, _DRAWN_CELLS // rows.size, 20 * len(rows)), 64), 0, 0
+    count, misses, batched = (
+        max(min(_DRAWS, _DRAWN_CELLS // rows.n_weights, 20 * len(rows)), 64),
+        0,
+        0,
+    )
     unweighted = replace(rows, weights=None)
     while walk.updates < max_updates:
         before, all_missed = walk.updates, misses > 3 * len(rows)

@@ -44,9 +44,9 @@ class Spectrum:
 
     @classmethod
     def of(cls, rows: Rows) -> "Spectrum":
-        if rows.is_sparse and rows.size > _WIDEST_EXACT:
+        if rows.is_sparse and rows.n_weights > _WIDEST_EXACT:
             return cls._of_unrelated_columns(rows)
-        if len(rows) >= rows.size:
+        if len(rows) >= rows.n_weights:
             products = rows.blocks().total(gram)[:-1, :-1] / rows.mass.sum()
             values, vectors = eigh(products, driver="evd", check_finite=False)
             return cls(vectors, np.maximum(values, 0))
@@ -59,7 +59,7 @@ class Spectrum:
     @classmethod
     def _of_unrelated_columns(cls, rows: Rows) -> "Spectrum":
         """Sparse columns are not centred, so they share one direction with the intercept."""
-        means, plane = rows.mass @ rows.X / rows.mass.sum(), np.zeros((rows.size, 2))
+        means, plane = rows.mass @ rows.X / rows.mass.sum(), np.zeros((rows.n_weights, 2))
         length = np.linalg.norm(means)
         plane[:-1, 0], plane[-1, 1] = means / (length or 1), 1
         values, vectors = eigh([[1 + length**2, length], [length, 1]])
@@ -98,22 +98,24 @@ class RidgeProblems:
         doubt = 10 if self.spectrum.rest else 1  # A guessed spectrum can understate a promise.
         for _ in range(_MOST_PASSES):
             step = self._step(gradient, curvature, which, pairs)
-            promise = -_dots(gradient, step)
-            is_close = (doubt * promise < np.minimum(tolerance, _SHARE_OF_LOSS * value)).ravel()
+            decrement = -_dots(gradient, step)
+            is_close = (doubt * decrement < np.minimum(tolerance, _SHARE_OF_LOSS * value)).ravel()
             W[which[is_close]] += (length * step)[is_close]
             going = ~is_close & (length.ravel() > _SHORTEST_STEP)
             if not going.any():
                 return
             if not going.all():
-                state = (which, value, gradient, curvature, length, step, promise)
-                which, value, gradient, curvature, length, step, promise = (a[going] for a in state)
+                state = (which, value, gradient, curvature, length, step, decrement)
+                which, value, gradient, curvature, length, step, decrement = (
+                    a[going] for a in state
+                )
                 pairs = deque(((s[going], y[going], r[going]) for s, y, r in pairs), _MEMORY)
             step *= length
             there = self._measured(W[which] + step, which)
             # A step that went too far still tells how the loss bends.
             change = there[1] - gradient
             pairs.append((step, change, 1 / np.maximum(_dots(step, change), 1e-300)))
-            gained = there[0] <= value - _SUFFICIENT_GAIN * length * promise
+            gained = there[0] <= value - _SUFFICIENT_GAIN * length * decrement
             W[which] += step * gained
             value, gradient, curvature = (
                 np.where(gained, new, old)
@@ -122,12 +124,12 @@ class RidgeProblems:
             length = np.where(gained, 1.0, length / 2)
 
     def _measured(self, W: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, ...]:
-        sums, restraint = self.measure(W, which), W * self.ridges[which, None, None]
-        restraint[..., -1] = W[..., -1] * _INTERCEPT_RIDGE
-        gradient = sums[..., :-2] + restraint
+        sums, penalty_gradient = self.measure(W, which), W * self.ridges[which, None, None]
+        penalty_gradient[..., -1] = W[..., -1] * _INTERCEPT_RIDGE
+        gradient = sums[..., :-2] + penalty_gradient
         gradient[..., -1] *= self.fit_intercept
         loss = sums[..., -1:].sum(axis=1, keepdims=True)
-        return loss + _dots(W, restraint) / 2, gradient, sums[..., -2:-1]
+        return loss + _dots(W, penalty_gradient) / 2, gradient, sums[..., -2:-1]
 
     def _step(
         self,

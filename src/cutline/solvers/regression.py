@@ -25,14 +25,14 @@ def choose_regression(sample: Rows, folds: np.ndarray) -> Choice:
 
     def squared_errors(kept: Rows, left_out: Rows) -> np.ndarray:
         products = gram(kept)
-        penalties = (ridge_penalty(rows.size, ridge or _AS_GOOD_AS_NONE) for ridge in _RIDGES)
+        penalties = (ridge_penalty(rows.n_weights, ridge or _AS_GOOD_AS_NONE) for ridge in _RIDGES)
         fits = [inverse_of(products[:-1, :-1] + P)(products[:-1, -1]) for P in penalties]
         return (left_out.scores(np.array(fits)) - left_out.y) ** 2
 
     losses = cross_validate(rows, folds, squared_errors) * rows.mass
     best = clear_winner(losses, _STANDARD_ERRORS)
 
-    def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
+    def refit(blocks: Blocks[Rows], inverse_rate: float) -> np.ndarray:
         if not _RIDGES[best]:
             return least_squares(blocks, digits=_DIGITS).w[0]
         fit = least_squares(blocks.map(scaling.applied), _RIDGES[best], digits=_DIGITS)
@@ -45,7 +45,7 @@ def choose_regression(sample: Rows, folds: np.ndarray) -> Choice:
 
 def _no_wider_than_long(rows: Rows) -> Rows:
     """A ridge predicts from the rows' products with each other alone, which fewer columns give."""
-    if rows.size <= max(len(rows), _NARROW):
+    if rows.n_weights <= max(len(rows), _NARROW):
         return rows
     X = rows.densified().X
     products = X @ X.T

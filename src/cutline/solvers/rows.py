@@ -32,7 +32,7 @@ class Rows:
         return len(self.y)
 
     @property
-    def dense(self) -> int:
+    def n_numeric(self) -> int:
         return self.X.shape[1]
 
     @property
@@ -40,9 +40,9 @@ class Rows:
         return sum(self.widths)
 
     @property
-    def size(self) -> int:
+    def n_weights(self) -> int:
         """The length of a weight vector."""
-        return self.dense + self.levels + 1
+        return self.n_numeric + self.levels + 1
 
     @property
     def is_sparse(self) -> bool:
@@ -61,25 +61,25 @@ class Rows:
 
     def blocks(self, scores: int = 0) -> Blocks["Rows"]:
         """Cut to suit work that keeps this many `scores` for each row."""
-        columns = (entries_per_row(self.X) if self.is_sparse else self.dense) + len(self.widths)
+        columns = (entries_per_row(self.X) if self.is_sparse else self.n_numeric) + len(self.widths)
         return Blocks(row_ranges(len(self), columns + 4 * scores), self.take)
 
     def dense_blocks(self) -> Blocks["Rows"]:
-        return Blocks(row_ranges(len(self), self.size), self.take).map(Rows.densified)
+        return Blocks(row_ranges(len(self), self.n_weights), self.take).map(Rows.densified)
 
     def sparse_if_faster(self) -> "Rows":
         """The same rows, with X as the CSR matrix behind it if there is one and it is thin."""
         csr = sparse_of(self.X)
-        is_thin = csr is not None and entries_per_row(csr) < _THIN * self.dense
+        is_thin = csr is not None and entries_per_row(csr) < _THIN * self.n_numeric
         return replace(self, X=csr) if is_thin else self
 
     def scores(self, w: np.ndarray) -> np.ndarray:
         """Scores for a weight vector, or one row of scores per row of a weight matrix."""
-        scores = np.ascontiguousarray(w[..., : self.dense] @ self.X.T)
+        scores = np.ascontiguousarray(w[..., : self.n_numeric] @ self.X.T)
         scores += w[..., -1:]
         if self.codes is not None:
             for vector, out in zip(np.atleast_2d(w), np.atleast_2d(scores), strict=True):
-                add_level_scores(self.codes, np.ascontiguousarray(vector[self.dense : -1]), out)
+                add_level_scores(self.codes, np.ascontiguousarray(vector[self.n_numeric : -1]), out)
         return scores
 
     def level_sums(self, values: np.ndarray) -> np.ndarray:

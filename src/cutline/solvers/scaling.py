@@ -35,10 +35,10 @@ class Scaling:
 
         They are over half full already.
         """
-        share, squares = rows.mass / rows.mass.sum(), np.zeros(rows.dense)
+        share, squares = rows.mass / rows.mass.sum(), np.zeros(rows.n_numeric)
         add_sparse_squares(csr_rows(rows.X), share, squares)
         offsets = (share @ rows.X) ** 2 * centred
-        centre, factor = np.zeros(rows.dense), _inverse_root(squares - offsets)
+        centre, factor = np.zeros(rows.n_numeric), _inverse_root(squares - offsets)
         if len(far := np.flatnonzero(2 * offsets > squares)):
             own = cls.learn(replace(rows, X=rows.X[:, far].toarray()))
             centre[far], factor[far] = own.centre, own.factor

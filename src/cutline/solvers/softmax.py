@@ -46,7 +46,7 @@ def choose_softmax(
 
     W = fit(rows.blocks(classes).kept(), best.mean_of_folds)
 
-    def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
+    def refit(blocks: Blocks[Rows], inverse_rate: float) -> np.ndarray:
         return scaling.in_original_units(fit(blocks.map(scaling.applied), W))
 
     compared = mean_losses(list(map(str, trials)), np.array([t.losses for t in trials]), rows)
@@ -80,8 +80,8 @@ def _ever_weaker_ridges(
         large = len(rows) * classes > _THREADED_SCORES
         return np.array(list((map_in_threads if large else map)(of_fold, range(len(W)))))
 
-    W, least = np.zeros((len(parts), classes, rows.size)), np.inf
-    for ridge in (r for r in _RIDGES if r <= max(100, 2 * rows.size)):
+    W, least = np.zeros((len(parts), classes, rows.n_weights)), np.inf
+    for ridge in (r for r in _RIDGES if r <= max(100, 2 * rows.n_weights)):
         W = problems(measure, np.full(len(W), ridge)).minimise(W, rough_tolerance(rows, classes))
         wrong, logs = np.empty((2, len(rows)))
         for own, part, weights in zip(members, parts, W, strict=True):

@@ -42,7 +42,7 @@ class Choice:
 
 def rough_tolerance(rows: Rows, scores: int = 1) -> float:
     """For validation, a fit need only be much closer to its optimum than sampling noise is."""
-    return max(min(rows.size * scores, len(rows)) / 100, len(rows) / 20_000)
+    return max(min(rows.n_weights * scores, len(rows)) / 100, len(rows) / 20_000)
 
 
 def sample_budget(columns: int) -> int:
@@ -81,7 +81,7 @@ def cross_validate(
 
     results = [] if rival is None else [run(masks[0], rival[masks[0]])]
     rest = masks[len(results) :]
-    large = len(rows) * (rows.dense + len(rows.widths)) > _THREADED_CELLS
+    large = len(rows) * (rows.n_numeric + len(rows.widths)) > _THREADED_CELLS
     results += track((map_in_threads if large else map)(run, rest), len(rest))
     merged = np.empty((len(results[0]), len(rows)))
     for mask, result in zip(masks, results, strict=True):

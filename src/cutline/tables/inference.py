@@ -62,7 +62,7 @@ def proven_styles(columns: Iterable[Evidence]) -> set[str]:
 class Conventions:
     """What the user, and the rest of the file, say about how numbers and dates are written."""
 
-    form: ReadOptions
+    read_options: ReadOptions
     proven: set[str]
     separator: str | None
     parsed_with_commas: set[str]
@@ -85,7 +85,7 @@ class Conventions:
 
     def _style(self, column: Column, evidence: Evidence) -> str:
         counts, kind = evidence.counts, column.kind
-        given = self.form.decimal if kind == "number" else self.form.date_order
+        given = self.read_options.decimal if kind == "number" else self.read_options.date_order
         fitting = _styles_that_fit(evidence, kind)
         only_year_first = kind == "date" and not fitting and counts["ymd"] == counts["filled"]
         if not given and (column.style == "ymd" or only_year_first):

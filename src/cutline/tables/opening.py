@@ -22,24 +22,28 @@ from cutline.tables.options import ReadOptions
 from cutline.tables.source import Part, Source
 
 
-def open_source(data: Any, form: ReadOptions, wanted: Collection[str]) -> Source:
+def open_source(data: Any, read_options: ReadOptions, wanted: Collection[str]) -> Source:
     """`wanted` holds the names of columns that the caller will ask for."""
-    cluster = None if form.scheduler is None else connect(form.scheduler)
+    cluster = None if read_options.scheduler is None else connect(read_options.scheduler)
     if isinstance(data, pl.LazyFrame):
         return open_lazy_frame(data, cluster)
     if isinstance(data, str | os.PathLike):
-        return _open_files(os.fspath(data), form, wanted, cluster or Runner())
+        return _open_files(os.fspath(data), read_options, wanted, cluster or Runner())
     if is_dask(data) and hasattr(data, "columns"):
         return open_dask_frame(data, cluster)
     return open_frame(data)
 
 
-def _open_files(name: str, form: ReadOptions, wanted: Collection[str], runner: Runner) -> Source:
+def _open_files(
+    name: str, read_options: ReadOptions, wanted: Collection[str], runner: Runner
+) -> Source:
     try:
         contents = _contents(name)
         runner.check = watch(lambda: (path for path in contents.values() if isinstance(path, Path)))
         with runner.checking():
-            sources = [_open_file(own, content, form, wanted) for own, content in contents.items()]
+            sources = [
+                _open_file(own, content, read_options, wanted) for own, content in contents.items()
+            ]
     except OSError as error:
         raise CutlineError(f"Cannot read {error.filename or name}: {error.strerror}.") from error
     return replace(sources[0] if len(sources) == 1 else _joined(name, sources), runner=runner)
@@ -55,7 +59,7 @@ def _contents(name: str) -> dict[str, Path | bytes]:
 
 
 def _open_file(
-    name: str, content: Path | bytes, form: ReadOptions, wanted: Collection[str]
+    name: str, content: Path | bytes, read_options: ReadOptions, wanted: Collection[str]
 ) -> Source:
     if isinstance(content, Path):
         with content.open("rb") as file:
@@ -67,8 +71,8 @@ def _open_file(
     if magic == b"PK\x03\x04":
         from cutline.tables.formats.workbook import open_workbook
 
-        return open_workbook(name, content, form, wanted)
-    return open_text(name, content, form, wanted)
+        return open_workbook(name, content, read_options, wanted)
+    return open_text(name, content, read_options, wanted)
 
 
 @dataclass(frozen=True)

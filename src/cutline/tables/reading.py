@@ -33,7 +33,7 @@ class _Inspection:
 
 def read_table(
     source: Source,
-    form: ReadOptions,
+    read_options: ReadOptions,
     *,
     known: Sequence[Column] = (),
     infer: Sequence[str] = (),
@@ -55,7 +55,9 @@ def read_table(
         *verbatim,
         *(c.name for c in known if c.kind in ("date", "category")),
     }
-    plain = _worth_parsing_early(source, form, known) - {spelling[name] for name in as_written}
+    plain = _worth_parsing_early(source, read_options, known) - {
+        spelling[name] for name in as_written
+    }
     while True:
         with stage("Reading"):
             found = _inspect(source, list(dict.fromkeys(spelling.values())), examined, plain)
@@ -68,7 +70,9 @@ def read_table(
             break
         plain -= misjudged  # Their first rows were misleading, so they are read again as text.
     commas = {n for n in names if spelling[n] in plain and source.decimal == ","}
-    conventions = Conventions(form, proven | ({","} if commas else set()), source.separator, commas)
+    conventions = Conventions(
+        read_options, proven | ({","} if commas else set()), source.separator, commas
+    )
     return _settled(source, found, Reader(columns, spelling, plain), conventions, evidence)
 
 
@@ -93,10 +97,13 @@ def _settled(
 
 
 def _worth_parsing_early(
-    source: Source, form: ReadOptions, known: Sequence[Column]
+    source: Source, read_options: ReadOptions, known: Sequence[Column]
 ) -> frozenset[str]:
     """Parsing numbers as the file is read is fastest, unless 1.234 could be over a thousand."""
-    hints_at_commas = source.separator == ";" or "," in {form.decimal, *(c.style for c in known)}
+    hints_at_commas = source.separator == ";" or "," in {
+        read_options.decimal,
+        *(c.style for c in known),
+    }
     return frozenset() if hints_at_commas and source.decimal == "." else source.plain_numbers
 
 

@@ -34,7 +34,7 @@ def choose_classifier(
     """Among the logistic fits, which are enough to compare terms. `thorough` tries the rest."""
     scaling = scaling or Scaling.learn(sample, centred=fit_intercept)
     rows = scaling.applied(sample)
-    is_wide = rows.dense > MOST_NARROW_COLUMNS or rows.size > _MOST_NARROW_WEIGHTS
+    is_wide = rows.n_numeric > MOST_NARROW_COLUMNS or rows.n_weights > _MOST_NARROW_WEIGHTS
     kind = WideFitter if is_wide else NarrowFitter
     fitter = kind(rows, costs.averaging_one(rows), folds, fit_intercept)
     can_shift = fit_intercept and costs.false_accept != costs.false_reject
@@ -46,8 +46,8 @@ def choose_classifier(
         winner = candidates[best]
         w = fitter.fit(winner)
 
-        def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
-            final = fitter.refit(winner, w, blocks.map(scaling.applied), heavier)
+        def refit(blocks: Blocks[Rows], inverse_rate: float) -> np.ndarray:
+            final = fitter.refit(winner, w, blocks.map(scaling.applied), inverse_rate)
             return scaling.in_original_units(winner.deciding(final, costs))
 
         compared = mean_losses(list(map(str, candidates)), losses, rows)

@@ -31,13 +31,13 @@ class NarrowFitter:
 
     @property
     def other_ridges(self) -> tuple[float, ...]:
-        ridge_matters = len(self.rows) < _AMPLE_ROWS_PER_WEIGHT * self.rows.size
+        ridge_matters = len(self.rows) < _AMPLE_ROWS_PER_WEIGHT * self.rows.n_weights
         return (0.1, 0.01, 10, 30) if ridge_matters else ()
 
     @property
     def sigmoids(self) -> list[Candidate]:
-        is_cheap = self.rows.size <= _WIDEST_FOR_SIGMOID
-        return sigmoid_candidates(self.rows.dense > 0) if is_cheap else []
+        is_cheap = self.rows.n_weights <= _WIDEST_FOR_SIGMOID
+        return sigmoid_candidates(self.rows.n_numeric > 0) if is_cheap else []
 
     def validate(self, candidates: list[Candidate]) -> np.ndarray:
         """Each candidate's deciding score for each row, when that row was left out."""
@@ -58,12 +58,12 @@ class NarrowFitter:
         return self._fit_each(self.rows, [INCUMBENT, *path], TOLERANCE)[winner]
 
     def refit(
-        self, winner: Candidate, start: np.ndarray, blocks: Blocks[Rows], heavier: float
+        self, winner: Candidate, start: np.ndarray, blocks: Blocks[Rows], inverse_rate: float
     ) -> np.ndarray:
         # A sigmoid's ridge sets its sharpness, which was chosen per row of the sample.
-        same = winner if winner.is_convex else replace(winner, ridge=winner.ridge * heavier)
+        same = winner if winner.is_convex else replace(winner, ridge=winner.ridge * inverse_rate)
         costed = blocks.map(winner.row_costs(self.costs).applied)
-        tolerance = final_tolerance(len(self.rows) * heavier)
+        tolerance = final_tolerance(len(self.rows) * inverse_rate)
         return self._fit(costed, same, start, tolerance, None, _SIGMOID_PASSES_ON_ALL_ROWS).w
 
     def _fit_each(self, rows: Rows, candidates: list[Candidate], tolerance: float) -> Fits:
@@ -79,7 +79,7 @@ class NarrowFitter:
             elif candidate.family == ROBUST:
                 start = self._robust_start(rows, tolerance)
             else:
-                start = fits.get(INCUMBENT, np.zeros(rows.size))
+                start = fits.get(INCUMBENT, np.zeros(rows.n_weights))
             hessian = last.hessian if last and candidate.is_convex else None
             latest[candidate.family] = self._fit(blocks, candidate, start, tolerance, hessian)
             fits[candidate] = latest[candidate.family].w
@@ -104,4 +104,4 @@ class NarrowFitter:
         distance = np.einsum("ij,ij->i", rows.X, rows.X)
         say = np.minimum(1, (np.median(distance) + 1e-9) / (distance + 1e-9)) ** 2
         damped = Blocks[Rows]([self.costs.applied(replace(rows, weights=rows.mass * say))])
-        return self._fit(damped, INCUMBENT, np.zeros(rows.size), tolerance).w
+        return self._fit(damped, INCUMBENT, np.zeros(rows.n_weights), tolerance).w

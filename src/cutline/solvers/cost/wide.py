@@ -37,12 +37,12 @@ class WideFitter:
     def _blocks(self) -> Blocks[tuple[Rows, np.ndarray]]:
         """Each with its rows' folds."""
         # Every problem adds a score per row, and a gradient per block, to what is worked on.
-        cells = max(2**19, 50 * self.rows.size)
+        cells = max(2**19, 50 * self.rows.n_weights)
         runs = row_ranges(len(self.rows), entries_per_row(self.rows.X) + 100, cells)
         return Blocks([(self.rows.take(run), self.folds[run]) for run in runs])
 
     def validate(self, candidates: list[Candidate]) -> np.ndarray:
-        folds, size = np.unique(self.folds), self.rows.size
+        folds, size = np.unique(self.folds), self.rows.n_weights
         if len(folds) < 2:  # One group cannot be split: nothing is learnt about any candidate.
             return np.zeros((len(candidates), len(self.rows)))
         each, left_out = candidates * len(folds), np.repeat(folds, len(candidates))
@@ -64,11 +64,11 @@ class WideFitter:
         return scores
 
     def fit(self, winner: Candidate) -> np.ndarray:
-        start = self._mean_of_folds.get(winner, np.zeros(self.rows.size))
+        start = self._mean_of_folds.get(winner, np.zeros(self.rows.n_weights))
         return self.refit(winner, start, self._blocks.map(lambda block: block[0]), 1.0)
 
     def refit(
-        self, winner: Candidate, start: np.ndarray, blocks: Blocks[Rows], heavier: float
+        self, winner: Candidate, start: np.ndarray, blocks: Blocks[Rows], inverse_rate: float
     ) -> np.ndarray:
         def measure(W: np.ndarray, which: np.ndarray) -> np.ndarray:
             return blocks.total(partial(_sums, W=W, costs=[winner.row_costs(self.costs)]))
@@ -90,9 +90,9 @@ def _sums(
     masses = {own: own.applied(rows).mass for own in set(costs)}
     weights = np.array([masses[own] for own in costs]) * counted
     losses = rows.scores(W[:, 0])
-    curvature, pull = np.empty((2, *losses.shape))
-    for arrays in zip(losses, [rows.y] * len(W), weights, curvature, pull, strict=True):
+    curvature, residual = np.empty((2, *losses.shape))
+    for arrays in zip(losses, [rows.y] * len(W), weights, curvature, residual, strict=True):
         logistic_loss(*arrays)
-    pull *= curvature
-    sums = [-rows.products(pull), curvature.sum(axis=1), losses.sum(axis=1)]
+    residual *= curvature
+    sums = [-rows.products(residual), curvature.sum(axis=1), losses.sum(axis=1)]
     return np.column_stack(sums)[:, None]

@@ -22,7 +22,7 @@ from cutline.solvers.scoring import NOT_FINITE
 
 _SHIFT_ROWS = 256
 _WORST_TO_CORRECT, _WORST_WITH_DEPENDENTS = 1e-9, 1e-7
-_NOISE_IN_RECIPES = 1e-12
+_NOISE_IN_DEPENDENCIES = 1e-12
 _TRIFLING_WORK, _CHEAP_WORK = 10**4, 10**6
 """Rows times squared columns at which double-double is used always, and when in any doubt."""
 
@@ -47,7 +47,7 @@ def least_squares(
     if not np.isfinite(products.diagonal()).all():
         raise CutlineError(NOT_FINITE)
     problem = _Problem(blocks, layout, shift, products, ridge, fit_intercept, 10.0 ** (digits - 16))
-    work = rows * layout.size**2 if len(blocks.parts) == 1 else np.inf
+    work = rows * layout.n_weights**2 if len(blocks.parts) == 1 else np.inf
     if work < _TRIFLING_WORK:
         return problem.in_double_double()
     if work < _CHEAP_WORK:
@@ -89,12 +89,12 @@ class _Problem:
 
     @cached_property
     def ones(self) -> int:
-        return self.layout.size - 1
+        return self.layout.n_weights - 1
 
     @cached_property
     def free(self) -> np.ndarray:
         """All inputs but the levels that are empty or that the intercept makes redundant."""
-        free, start = np.ones(self.ones, dtype=bool), self.layout.dense
+        free, start = np.ones(self.ones, dtype=bool), self.layout.n_numeric
         for width in self.layout.widths if self.ridge == 0 else ():
             counts = self.products.diagonal()[start : start + width]
             free[start : start + width] = counts > 0
@@ -107,7 +107,7 @@ class _Problem:
         """The shift of every column."""
         if not self.layout.widths:
             return self.shift
-        dense, levels = self.layout.dense, np.zeros(self.layout.levels)
+        dense, levels = self.layout.n_numeric, np.zeros(self.layout.levels)
         return np.concatenate([self.shift[:dense], levels, self.shift[dense:]])
 
     @cached_property
@@ -119,7 +119,7 @@ class _Problem:
     def in_double_double(self) -> LeastSquaresFit:
         sums = self.blocks.total(partial(_exact_gram, free=self.free))
         solved, rank = solve_exactly(sums, len(self.free), self.ridge, self.fit_intercept)
-        w = np.zeros((len(solved), self.layout.size))
+        w = np.zeros((len(solved), self.layout.n_weights))
         w[:, np.append(self.free, self.ones)] = solved
         return LeastSquaresFit(w, rank, sums.itself)
 
@@ -174,7 +174,7 @@ class _Problem:
         W[:, -1] += self.offsets[fitted] - W @ self.offsets[: W.shape[1]]
         w = W[count:]
         if count:
-            noise = max(rounding_of(self.layout.X), _NOISE_IN_RECIPES)
+            noise = max(rounding_of(self.layout.X), _NOISE_IN_DEPENDENCIES)
             w = shortest(w.T, W[:count].T, dependent, self.squares[: self.ones], noise).T
         sums = partial(ExactGram.rebuilt, self.products, self.offsets, dependent, shifted[:count])
         return LeastSquaresFit(w, rank, sums)
@@ -189,7 +189,7 @@ def _rough_mean(rows: Rows) -> np.ndarray:
     """A shift near the mean of [X, 1, y], which keeps large offsets out of the products."""
     every = slice(None, None, len(rows) // _SHIFT_ROWS + 1)
     y = targets(rows)[every]
-    inputs = np.zeros(rows.dense) if rows.is_sparse else rows.X[every].sum(0, dtype=np.float64)
+    inputs = np.zeros(rows.n_numeric) if rows.is_sparse else rows.X[every].sum(0, dtype=np.float64)
     return np.concatenate([inputs, [0.0], y.sum(axis=0)]) / max(len(y), 1)
 
 
@@ -201,8 +201,8 @@ def _exact_gram(rows: Rows, free: np.ndarray) -> ExactGram:
 
 def _residual_products(rows: Rows, mixes: np.ndarray, shift: np.ndarray) -> np.ndarray:
     """Each mix of the shifted columns is a residual: its products with the inputs and itself."""
-    shifted = rows if rows.is_sparse else replace(rows, X=rows.X - shift[: rows.dense])
-    residuals = shifted.scores(mixes[:, : rows.size])
-    residuals += mixes[:, rows.size :] @ (targets(rows) - shift[rows.dense + 1 :]).T
+    shifted = rows if rows.is_sparse else replace(rows, X=rows.X - shift[: rows.n_numeric])
+    residuals = shifted.scores(mixes[:, : rows.n_weights])
+    residuals += mixes[:, rows.n_weights :] @ (targets(rows) - shift[rows.n_numeric + 1 :]).T
     weighted = residuals if rows.weights is None else residuals * rows.weights
     return np.column_stack([shifted.products(weighted), np.vecdot(weighted, residuals)])

@@ -21,10 +21,10 @@ def least_squares_of(
 ) -> LeastSquaresFit:
     """With over two `classes`, y holds their indices."""
     signed = partial(as_signs, classes=classes) if classes > 2 else replace
-    if (csr := sparse_of(rows.X)) is not None and rows.dense > _WIDEST_SPARSE_GRAM:
+    if (csr := sparse_of(rows.X)) is not None and rows.n_numeric > _WIDEST_SPARSE_GRAM:
         return by_conjugate_gradients(signed(replace(rows, X=csr)), ridge, fit_intercept)
-    if rows.dense >= max(len(rows), _NARROW):
+    if rows.n_numeric >= max(len(rows), _NARROW):
         return of_wide_rows(signed(rows), ridge, fit_intercept)
-    limits.GRAM_COLUMNS.check(rows.dense, "X")
+    limits.GRAM_COLUMNS.check(rows.n_numeric, "X")
     blocks = rows.sparse_if_faster().blocks()
     return least_squares(blocks.map(signed) if classes > 2 else blocks, ridge, fit_intercept)

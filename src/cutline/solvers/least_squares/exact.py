@@ -29,7 +29,7 @@ class ExactGram:
 
     @classmethod
     def of(cls, rows: Rows) -> "ExactGram":
-        size = rows.dense + 1 + targets(rows).shape[1]
+        size = rows.n_numeric + 1 + targets(rows).shape[1]
         no_shift, panel, high, low = (aligned_zeros(n, size) for n in (1, PANEL_ROWS, size, size))
         weights = NO_WEIGHTS if rows.weights is None else rows.weights
         add_exact_gram(rows.X, targets(rows), weights, no_shift, panel, high, low)
@@ -37,19 +37,23 @@ class ExactGram:
 
     @classmethod
     def rebuilt(
-        cls, products: np.ndarray, shift: np.ndarray, dependent: np.ndarray, recipes: np.ndarray
+        cls,
+        products: np.ndarray,
+        shift: np.ndarray,
+        dependent: np.ndarray,
+        dependencies: np.ndarray,
     ) -> "ExactGram":
         """From the float64 Gram matrix of [X, 1, y] - shift.
 
         The `dependent` columns are made again from their recipes, so that they stay dependent.
         """
-        high, low, ones = products, np.zeros_like(products), recipes.shape[1] - 1
+        high, low, ones = products, np.zeros_like(products), dependencies.shape[1] - 1
         factors = np.zeros(len(products))
         for _side in range(2):
             high, low = high.T.copy(), low.T.copy()
             high[dependent] = low[dependent] = 0
-            for source in np.flatnonzero(recipes.any(axis=0)).tolist():
-                factors[dependent] = recipes[:, source]
+            for source in np.flatnonzero(dependencies.any(axis=0)).tolist():
+                factors[dependent] = dependencies[:, source]
                 add_multiples(high, low, source, factors)
             add_multiples(high, low, ones, shift)
         return cls(high, low, rounding_of(products))
@@ -79,8 +83,8 @@ def solve_exactly(
     solved = np.append(independent, fit_intercept)[:, None]
     w = np.where(solved, high[:, columns + 1 :], 0.0)
     if len(dependent := np.flatnonzero(~independent)):
-        recipes = np.where(solved, high[:, dependent], 0.0)
-        w = shortest(w, recipes, dependent, lengths, gram.rounding)
+        dependencies = np.where(solved, high[:, dependent], 0.0)
+        w = shortest(w, dependencies, dependent, lengths, gram.rounding)
     return w.T, int(independent.sum())
 
 
@@ -101,10 +105,14 @@ def _eliminate_independent(
 
 
 def shortest(
-    w: np.ndarray, recipes: np.ndarray, dependent: np.ndarray, lengths: np.ndarray, rounding: float
+    w: np.ndarray,
+    dependencies: np.ndarray,
+    dependent: np.ndarray,
+    lengths: np.ndarray,
+    rounding: float,
 ) -> np.ndarray:
     """The shortest weights that fit as `w` does, given how each dependent column is made."""
-    null = -recipes
+    null = -dependencies
     # A share at rounding level is no real dependence, but tiny units would magnify it.
     shares = np.abs(null[:-1]) * np.sqrt(lengths)[:, None]
     null[:-1][shares <= rounding * np.sqrt(lengths[dependent])] = 0.0

@@ -32,7 +32,7 @@ class _NormalEquations:
         self.X, self.centre = scaling.centred(rows).X, scaling.centre
         self.mass, self.ridge = rows.mass, ridge
         # Each block gives a number per column, so it should hold many times as many entries.
-        cells = max(self.X.nnz // _MOST_BLOCKS, 4 * rows.dense, 2**17)
+        cells = max(self.X.nnz // _MOST_BLOCKS, 4 * rows.n_numeric, 2**17)
         self.runs = Blocks[slice](row_ranges(len(rows), entries_per_row(self.X), cells))
         self.shares = self.mass / self.mass.sum() * fit_intercept
         self.means = self.shares @ self.X

@@ -29,7 +29,7 @@ def of_wide_rows(rows: Rows, ridge: float, fit_intercept: bool) -> LeastSquaresF
         block = X[:, columns] - shares @ X[:, columns]
         return block if rows.weights is None else block * roots[:, None]
 
-    runs = [slice(at, at + _COLUMNS_AT_ONCE) for at in range(0, rows.dense, _COLUMNS_AT_ONCE)]
+    runs = [slice(at, at + _COLUMNS_AT_ONCE) for at in range(0, rows.n_numeric, _COLUMNS_AT_ONCE)]
     blocks = Blocks(runs, centred)
     products = blocks.total(lambda block: block @ block.T)
     if not (np.isfinite(products.diagonal()).all() and np.isfinite(Y).all()):

@@ -55,8 +55,8 @@ def restate(rows: Rows, fit_intercept: bool) -> Geometry:
 def _merge_duplicates(rows: Rows) -> tuple[np.ndarray, np.ndarray, float]:
     """The distinct points, by how much +1 outweighs -1 at each, and the cost that cancels."""
     X = np.asarray(rows.X[:], dtype=np.float64)
-    order = np.argsort(X[:, 0]) if rows.dense else np.arange(len(X))
-    if rows.dense and not np.diff(X[order, 0]).all():
+    order = np.argsort(X[:, 0]) if rows.n_numeric else np.arange(len(X))
+    if rows.n_numeric and not np.diff(X[order, 0]).all():
         order = np.lexsort(X.T[::-1])
     X = X.take(order, axis=0)
     starts = np.flatnonzero(np.append(True, (X[1:] != X[:-1]).any(axis=1)))

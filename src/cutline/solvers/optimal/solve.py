@@ -133,7 +133,7 @@ def fewest_mistakes(
 ) -> Optimum:
     """`rows.weights` are the costs of mistakes."""
     check_finite(rows.X)
-    geometry, reject_all = restate(rows, fit_intercept), np.zeros(rows.size)
+    geometry, reject_all = restate(rows, fit_intercept), np.zeros(rows.n_weights)
     reject_all[-1] = -fit_intercept
     candidates, bound = [reject_all], 0.0
     if len(geometry.y):

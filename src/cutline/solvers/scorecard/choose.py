@@ -86,13 +86,13 @@ def choose_card(
     *_, card = ever_larger_cards(aim.weighed(sample), is_numeric, aim.loss, prices)
     card = card.under(ridge)
 
-    def refit(blocks: Blocks[Rows], heavier: float) -> np.ndarray:
+    def refit(blocks: Blocks[Rows], inverse_rate: float) -> np.ndarray:
         w = newton(
             blocks.map(aim.weighed),
             aim.loss,
             card.penalty,
             card.fit.w,
-            final_tolerance(len(sample) * heavier),
+            final_tolerance(len(sample) * inverse_rate),
         ).w
         return np.append(w[:-1], w[-1] + aim.shift)
 

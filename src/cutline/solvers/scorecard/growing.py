@@ -39,9 +39,9 @@ class Card:
     def under(self, ridge: float) -> "Card":
         """The same steps with another ridge, by one Newton step that needs no pass."""
         penalty = _penalty(self.stairs, self.fit.w, ridge)
-        bend = self.fit.hessian
-        w = inverse_of(bend + penalty)((bend + self.penalty) @ self.fit.w)
-        return Card(self.stairs, Minimum(w, bend), penalty)
+        hessian = self.fit.hessian
+        w = inverse_of(hessian + penalty)((hessian + self.penalty) @ self.fit.w)
+        return Card(self.stairs, Minimum(w, hessian), penalty)
 
     def scores(self, fine: Rows, ridges: Sequence[float]) -> np.ndarray:
         """One row per ridge."""
@@ -72,10 +72,10 @@ class _Grower:
     def advance(self, price: float) -> bool:
         """One round. Says whether it changed the steps."""
         before, seen = self.card.stairs, self.counts[self.in_line] > 0
-        total, curvature, pull = row_terms(self.coarse, self.loss, self.card.fit.w)
+        total, curvature, residual = row_terms(self.coarse, self.loss, self.card.fit.w)
         if self.loss is squared_loss:  # It is a log-likelihood in units of the noise's variance.
             price *= max(2 * total / self.fine.mass.sum(), 1e-6)
-        slopes, bends = self.fine.level_sums(np.array([curvature * pull, curvature]))
+        slopes, bends = self.fine.level_sums(np.array([curvature * residual, curvature]))
         sums = np.array([slopes, bends, self.counts])
         room = max(self.most_lines - len(before.steps), 0)
         if not len(added := _best_steps(before, sums[:, self.in_line], price)[:room]):
@@ -137,8 +137,11 @@ def _best_steps(stairs: Staircase, sums: np.ndarray, price: float) -> np.ndarray
     left = np.where(stairs.is_missing, rest, left)
 
     both = left[1] + right[1] + 1e-12
-    lever, stiffness = (right[0] * left[1] - left[0] * right[1]) / both, left[1] * right[1] / both
-    gain = lever**2 / (stiffness + _GROWING_RIDGE)
+    gradient, curvature = (
+        (right[0] * left[1] - left[0] * right[1]) / both,
+        left[1] * right[1] / both,
+    )
+    gain = gradient**2 / (curvature + _GROWING_RIDGE)
     steps_so_far = np.bincount(stairs.column, stairs.is_step)[stairs.column]
     too_few_rows = np.minimum(left[2], right[2]) < _FEWEST_ROWS
     gain[stairs.is_step | too_few_rows | (steps_so_far >= _MOST_STEPS_PER_COLUMN)] = 0

@@ -75,26 +75,28 @@ class TextPart:
 
 
 def open_text(
-    name: str, content: Path | bytes, form: ReadOptions, wanted: Collection[str]
+    name: str, content: Path | bytes, read_options: ReadOptions, wanted: Collection[str]
 ) -> Source:
-    file = TextFile(name, content, form.encoding)
+    file = TextFile(name, content, read_options.encoding)
     wide = file.starts_with(codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) or bool(
-        re.search("16|32", form.encoding or "")
+        re.search("16|32", read_options.encoding or "")
     )
     head = _head(file, wide)
-    skip = form.skip_rows or 0
-    separator = find_separator(head.splitlines()[skip : skip + ROWS_EXAMINED], form.separator, name)
+    skip = read_options.skip_rows or 0
+    separator = find_separator(
+        head.splitlines()[skip : skip + ROWS_EXAMINED], read_options.separator, name
+    )
     try:
         numbered = list(islice(records(head, separator), skip + ROWS_EXAMINED))
     except BadRecord as bad:
         raise CutlineError(f"{name}, line {bad.line} {bad.fault}.") from None
     rows = [record for _, record in numbered]
-    layout = find_layout(rows, form, wanted, name)
+    layout = find_layout(rows, read_options, wanted, name)
     if layout.first_data_row >= len(rows):
         return Source(name, layout.names, [], 0, frozenset(), separator=separator)
 
     plain, decimal = plain_columns(
-        layout.names, rows[layout.first_data_row :], separator, form.decimal
+        layout.names, rows[layout.first_data_row :], separator, read_options.decimal
     )
     skipped_lines = numbered[layout.first_data_row][0] - 1
     whole = TextPart(file, separator, layout.names, skipped_lines=skipped_lines, decimal=decimal)

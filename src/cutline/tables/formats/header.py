@@ -32,17 +32,19 @@ class Layout:
 
 
 def find_layout(
-    rows: Sequence[Row], form: ReadOptions, wanted: Collection[str], place: str
+    rows: Sequence[Row], read_options: ReadOptions, wanted: Collection[str], place: str
 ) -> Layout:
     """`wanted` holds names that the caller will ask for: the surest sign of a header."""
-    filled = [at for at in range(form.skip_rows or 0, len(rows)) if _filled(rows[at])]
+    filled = [at for at in range(read_options.skip_rows or 0, len(rows)) if _filled(rows[at])]
     if not filled:
         raise CutlineError(f"{place} is empty.")
     limits.COLUMNS.check(len(rows[filled[-1]]), place)
     table = [[fold(cell) for cell in rows[at]] for at in filled]
     named = {fold(name) for name in wanted if not name.isdecimal()}
-    top = 0 if form.skip_rows is not None else _top_row(table, named)
-    has_header = _is_header(table[top:], named) if form.header is None else form.header
+    top = 0 if read_options.skip_rows is not None else _top_row(table, named)
+    has_header = (
+        _is_header(table[top:], named) if read_options.header is None else read_options.header
+    )
     if has_header:
         return Layout(distinct_names(rows[filled[top]]), filled[top] + 1)
     # Without a header below them, sparse rows of figures are data, not titles.

@@ -19,14 +19,14 @@ from cutline.tables.source import Source
 
 
 def open_workbook(
-    name: str, content: Path | bytes, form: ReadOptions, wanted: Collection[str]
+    name: str, content: Path | bytes, read_options: ReadOptions, wanted: Collection[str]
 ) -> Source:
     try:
         with zipfile.ZipFile(content if isinstance(content, Path) else io.BytesIO(content)) as file:
             limits.UNPACKED_BYTES.check(sum(item.file_size for item in file.infolist()), name)
         book = fastexcel.read_excel(content)
-        sheet = _choose_sheet(book, form.sheet, wanted, name)
-        return _read_sheet(book, sheet, form, wanted, f"{name} (sheet {sheet!r})")
+        sheet = _choose_sheet(book, read_options.sheet, wanted, name)
+        return _read_sheet(book, sheet, read_options, wanted, f"{name} (sheet {sheet!r})")
     except (zipfile.BadZipFile, fastexcel.FastExcelError) as error:
         cause = str(error).splitlines()[0]
         raise CutlineError(f"Cannot read {name} as an xlsx workbook: {cause}.") from error
@@ -50,21 +50,25 @@ def _choose_sheet(
     if len(sheets) == 1:
         return sheets[0]
 
-    def promise(sheet: str) -> tuple[int, bool]:
+    def decrement(sheet: str) -> tuple[int, bool]:
         rows = _first_rows(book, sheet, 20)
         found = (len({fold(cell) for cell in row} & set(map(fold, wanted))) for row in rows)
         return max(found, default=0), bool(rows)
 
-    chosen = max(sheets, key=promise)
+    chosen = max(sheets, key=decrement)
     notes.warning("Read the sheet %r of %s. To read another, give --sheet.", chosen, place)
     return chosen
 
 
 def _read_sheet(
-    book: fastexcel.ExcelReader, sheet: str, form: ReadOptions, wanted: Collection[str], place: str
+    book: fastexcel.ExcelReader,
+    sheet: str,
+    read_options: ReadOptions,
+    wanted: Collection[str],
+    place: str,
 ) -> Source:
-    head = _first_rows(book, sheet, (form.skip_rows or 0) + ROWS_EXAMINED)
-    layout = find_layout(head, form, wanted, place)
+    head = _first_rows(book, sheet, (read_options.skip_rows or 0) + ROWS_EXAMINED)
+    layout = find_layout(head, read_options, wanted, place)
 
     def body(dtype: "fastexcel.DType | None") -> pl.DataFrame:
         return book.load_sheet(
