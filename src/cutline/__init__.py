@@ -16,11 +16,10 @@ if TYPE_CHECKING:
     from cutline.estimators.least_squares import LeastSquares, LeastSquaresClassifier
     from cutline.estimators.optimal import OptimalClassifier
     from cutline.estimators.perceptron import Perceptron, Pocket
+    from cutline.front import Rule, load
     from cutline.lectures import lecture
     from cutline.main_job import fit
-    from cutline.rule.file import load
     from cutline.rule.guarantee import Guarantee
-    from cutline.rule.model import Rule
 
 __all__ = [
     "CostClassifier",
@@ -53,11 +52,11 @@ _HOMES = {
     "OptimalClassifier": "estimators.optimal",
     "Perceptron": "estimators.perceptron",
     "Pocket": "estimators.perceptron",
-    "Rule": "rule.model",
+    "Rule": "front",
     "certify": "certifying.certify",
     "fit": "main_job",
     "lecture": "lectures",
-    "load": "rule.file",
+    "load": "front",
     "plan": "certifying.plan",
     "threshold": "certifying.threshold",
 }

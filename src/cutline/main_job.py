@@ -7,9 +7,9 @@ from typing import Any
 
 from cutline.fitting.job import fit_rule
 from cutline.fitting.options import FitOptions
+from cutline.front import Rule
 from cutline.output import check_outputs, replacing
 from cutline.rule.file import to_json
-from cutline.rule.model import Rule
 from cutline.tables.options import ReadOptions
 
 PathLike = str | os.PathLike[str]

@@ -10,7 +10,7 @@ from scipy.stats import beta
 import cutline
 from cutline import CutlineError, bounds
 from cutline.certifying import tally
-from cutline.rule.words.figures import figure, percent
+from cutline.figures import figure, percent
 from tests.support import amounts, held_out, labelled
 
 COSTLY = {"accept": "good", "cost_false_accept": 5}

@@ -8,7 +8,7 @@ from scipy.stats import beta, binom
 from sklearn.linear_model import LogisticRegression
 
 import cutline
-from cutline.solvers import validation
+from cutline.selection import sample
 from tests.support import amounts, held_out, labelled, mixed_table, python, weights_of
 
 COSTLY = {"accept": "good", "cost_false_accept": 5}
@@ -79,7 +79,7 @@ def test_one_thread_and_two_give_the_same_file(tmp_path):
 
 
 def test_a_large_table_is_fitted_on_all_its_rows(monkeypatch):
-    monkeypatch.setattr(validation, "SAMPLE_ROWS", 1000)
+    monkeypatch.setattr(sample, "SAMPLE_ROWS", 1000)
     table = labelled(20_000).select("a", pl.col("b").fill_null(50), "y")
     rule, train = cutline.fit(table, "y", features="linear"), table.filter(~held_out(table.height))
     peer = LogisticRegression(C=np.inf, tol=1e-9).fit(train.drop("y").to_numpy(), train["y"])

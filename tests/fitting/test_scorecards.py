@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cutline
-from cutline.rule.words.card import entries
 from cutline.terms.round_numbers import roundest
+from cutline.words.card import entries
 from tests.support import LOANS, labelled
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 import cutline
-from cutline.rule.sql.dialects import DIALECTS
+from cutline.exports.sql.dialects import DIALECTS
 from tests.support import LOANS, amounts, labelled
 
 TABLE = 'my "rows"'

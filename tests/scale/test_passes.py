@@ -12,9 +12,9 @@ from distributed import Client, LocalCluster
 
 import cutline
 from cutline import CutlineError, LeastSquares, LeastSquaresClassifier, limits
+from cutline.applying.novelty import Novelty
 from cutline.blocks import cluster as cluster_module
-from cutline.rule.novelty import Novelty
-from cutline.solvers import validation
+from cutline.selection import sample
 from cutline.tables import reading
 from tests.support import amounts, labelled, mixed_table, weights_of
 
@@ -39,7 +39,7 @@ JOBS = {
 @pytest.fixture(autouse=True)
 def everything_is_large(monkeypatch):
     monkeypatch.setattr(reading, "MOST_CELLS_IN_MEMORY", 0)
-    monkeypatch.setattr(validation, "SAMPLE_ROWS", 1500)
+    monkeypatch.setattr(sample, "SAMPLE_ROWS", 1500)
 
 
 @pytest.fixture(scope="module")

@@ -10,11 +10,15 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 from cutline import CostClassifier, CutlineError, LeastSquares
+from cutline.families.ridge import RidgeFamily
 from cutline.kernels.losses import logistic_loss, sigmoid_loss
+from cutline.objectives import Regression
+from cutline.selection.sample import Sample
+from cutline.selection.select import select
 from cutline.solvers.epochs import visits
 from cutline.solvers.gram import gram
-from cutline.solvers.regression import choose_regression
 from cutline.solvers.rows import Rows
+from cutline.solvers.scaling import Scaling
 from tests.support import coefficients, pseudo_inverse
 
 
@@ -114,9 +118,9 @@ def test_the_vectorised_losses_are_the_textbook_ones(margins):
         (logistic_loss, np.logaddexp(0, -m), expit(-m)),
         (sigmoid_loss, expit(-m), expit(-m) * expit(m)),
     ]:
-        losses, curvature, pull = m.copy(), np.empty_like(m), np.empty_like(m)
-        kernel(losses, ones, ones, curvature, pull)
-        assert (losses, curvature * pull) == (
+        losses, descent, curvature = m.copy(), np.empty_like(m), np.empty_like(m)
+        kernel(losses, ones, ones, descent, curvature)
+        assert (losses, descent) == (
             pytest.approx(loss, abs=1e-10),
             pytest.approx(slope, abs=1e-10),
         )
@@ -171,5 +175,9 @@ def test_ridges_are_validated_alike_with_more_columns_than_rows():
     X, y, folds = rng.normal(size=(60, 300)), rng.normal(size=60), np.arange(60) % 5
     Z = (X - X.mean(axis=0)) / X.std(axis=0)
     predicted = cross_val_predict(Ridge(100), Z, y, cv=PredefinedSplit(folds))
-    compared = choose_regression(Rows(X, y), folds).compared
-    assert compared["least squares, ridge 100"] == pytest.approx(np.mean((predicted - y) ** 2))
+    sample, rows = Sample(Regression(), y, None, folds, 1.0), Rows(X, y)
+    family = RidgeFamily("linear", (), sample, rows, Scaling.learn(rows))
+    compared = select([family], sample, None).compared
+    assert compared["linear: least squares, ridge 100"] == pytest.approx(
+        np.mean((predicted - y) ** 2)
+    )

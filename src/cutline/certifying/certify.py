@@ -12,14 +12,15 @@ from cutline.certifying.fresh import Seen, Trust, fresh_rows
 from cutline.certifying.split import Split, Unit
 from cutline.errors import CutlineError
 from cutline.output import check_outputs
+from cutline.rule.file import save
 from cutline.rule.guarantee import Guarantee
-from cutline.rule.model import Rule
+from cutline.rule.record import Record
 from cutline.rule.training import Fingerprint
 from cutline.tables.options import ReadOptions
 
 
 def certify(
-    rule: Rule,
+    rule: Record,
     table: Any,
     *,
     output: str | os.PathLike[str] | None = None,
@@ -36,7 +37,7 @@ def certify(
     `independent` default to the rule's own. `tries` is the number of rules that these rows have
     been, or will be, used to choose among.
     """
-    if not isinstance(rule, Rule):
+    if not isinstance(rule, Record):
         raise CutlineError("certify needs a Rule. Get one from cutline.load or cutline.fit.")
     check_outputs([output], [table])
     level = (
@@ -60,10 +61,10 @@ def certify(
     if output is not None:
         training = replace(training, tested=(*tested, fresh.fingerprint))
         parts = rule.target, rule.goal, guarantee, rule.columns, rule.formula
-        Rule.sealed(*parts, training).save(output)
+        save(Record.sealed(*parts, training), output)
     return replace(guarantee, contradicts_stored=evidence.contradicts(rule.guarantee.bound))
 
 
-def _tested_rows(rule: Rule) -> list[Fingerprint]:
+def _tested_rows(rule: Record) -> list[Fingerprint]:
     """Whoever edited a rule had seen how it did on these rows, so they can test it no more."""
     return [replace(rows, spent=rows.spent or rule.edited) for rows in rule.training.tested]

@@ -12,10 +12,11 @@ from cutline.bounds.arguments import miss_chance
 from cutline.bounds.gaffke import gaffke
 from cutline.bounds.planning import affordable_errors, rows_for_mean, rows_to_afford
 from cutline.certifying.tally import Tally
+from cutline.figures import percent
+from cutline.objectives import Objective
 from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Basis, Bounded, Guarantee, Verdict
 from cutline.rule.target import Target
-from cutline.rule.words.figures import percent
 
 _SMALL_TEST = 100
 """Below this many cases, a rule that did no better than the trivial one may just be unlucky."""
@@ -32,12 +33,16 @@ class Claimant:
     basis: Basis
 
     @property
+    def objective(self) -> Objective:
+        return self.goal.objective(self.target)
+
+    @property
     def delta(self) -> float:
         return miss_chance(self.confidence, self.tries)
 
     def guarantee(self, tally: Tally) -> Guarantee:
         """For a rule that was fixed before these rows were seen."""
-        measure = self.goal.measure(len(self.target.labels))
+        measure = self.goal.measure(self.objective)
         if not tally.cases:
             needed = rows_to_afford(0, 1 - (self.goal.coverage or 0.5), self.delta)
             why = f"a claim takes {needed} tested {tally.unit}s, and the table is too small for any"
@@ -71,21 +76,13 @@ class Claimant:
             tally = tally.of_label(0)
             losses = tally.answer.astype(float)
         else:
-            losses = self.cost_table()[tally.truth, tally.answer]
+            losses = self._losses(tally)[0]
         return tally.cases > 0 and -self._upper(tally, -losses, 0.0) > stored
 
-    def cost_table(self) -> np.ndarray:
-        """The loss of giving label j to a row of label i."""
-        costs = 1 - np.eye(len(self.target.labels))
-        if len(costs) == 2:
-            costs[0, 1], costs[1, 0] = self.goal.cost_false_accept, self.goal.cost_false_reject
-        return costs
-
-    def differences(self) -> np.ndarray:
-        """The rule's loss less the trivial rule's, by true and given label."""
-        if not self.target.labels:
-            return np.array([[-1.0, 0.0, 1.0]])
-        return self.cost_table() - self.cost_table()[:, [int(self.goal.trivial)]]
+    def _losses(self, tally: Tally) -> tuple[np.ndarray, np.ndarray]:
+        """Each entry's loss under the rule, and under the trivial one."""
+        own, trivial = self.objective.loss_tables(self.goal.trivial)
+        return own[tally.truth, tally.answer], trivial[tally.truth, tally.answer]
 
     def _upper(
         self, tally: Tally, losses: np.ndarray, maximum: float, at_risk: np.ndarray | bool = True
@@ -109,11 +106,11 @@ class Claimant:
         return _least_value(tally, lambda above: self._upper_rate(tally, above) <= rate)
 
     def _stating(self, tally: Tally, method: str = "none", **claim: Any) -> Guarantee:
-        size = len(self.target.labels)
+        size = self.objective.n_labels
         cells = tally.truth.astype(np.intp) * size + tally.answer
         counts = np.bincount(cells, tally.count, size**2)[: size**2].astype(int).reshape(size, size)
         return Guarantee(
-            measure=self.goal.measure(size),
+            measure=self.goal.measure(self.objective),
             confidence=self.confidence,
             method="gaffke" if tally.is_grouped and method != "none" else method,
             basis=self.basis,
@@ -126,20 +123,20 @@ class Claimant:
         )
 
     def _mean_loss(self, tally: Tally) -> Guarantee:
-        costs = self.cost_table()
-        losses = costs[tally.truth, tally.answer]
+        losses, costs = self._losses(tally)[0], self.objective.loss_tables(0)[0].max(axis=1)
         return self._stating(
             tally,
-            "clopper-pearson" if costs[0, 1] == costs[1, 0] else "gaffke",
+            "gaffke" if np.ptp(costs) else "clopper-pearson",
             estimate=tally.mean(losses),
             bound=self._upper(tally, losses, float(costs.max())),
             rows=tally.cases,
-            verdict=self._verdict(tally, costs[tally.truth, int(self.goal.trivial)]),
+            verdict=self._verdict(tally),
         )
 
-    def _verdict(self, tally: Tally, trivial_losses: np.ndarray) -> Verdict:
-        table = self.differences()
-        by_row = table[tally.truth, tally.answer]
+    def _verdict(self, tally: Tally) -> Verdict:
+        table = np.subtract(*self.objective.loss_tables(self.goal.trivial))
+        losses, trivial = self._losses(tally)
+        by_row = losses - trivial
         estimate, bound = tally.mean(by_row), self._upper(tally, by_row, float(table.max()))
         needed = None
         if bound >= 0:
@@ -149,7 +146,12 @@ class Claimant:
             counts = counts + is_unlucky / len(counts)
             needed = rows_for_mean(differences, counts / counts.sum(), table.max(), 0.0, self.delta)
         needed = needed if needed is not None and needed > tally.cases else None
-        return Verdict(tally.mean(trivial_losses), Bounded(estimate, bound), bound < 0, needed)
+        return Verdict(
+            tally.mean(trivial if self.target.labels else losses),
+            Bounded(estimate, bound),
+            bound < 0,
+            needed,
+        )
 
     def _rate(self, tally: Tally, truth: int) -> Bounded | None:
         """The share of one label's rows that get the other label, in an average case."""
@@ -188,7 +190,7 @@ class Claimant:
             no_bound_because=too_few if bound is None else None,
             rows=n,
             root_mean_square=float(scale * math.sqrt(tally.mean((tally.value / scale) ** 2))),
-            verdict=self._verdict(tally, (tally.answer == 2).astype(float)),
+            verdict=self._verdict(tally),
         )
 
 

@@ -8,8 +8,8 @@ from cutline.arguments import Rate, parse_rate
 from cutline.bounds.arguments import miss_chance
 from cutline.bounds.planning import POWER, rows_for_rate
 from cutline.errors import CutlineError
-from cutline.rule.model import Rule
-from cutline.rule.words.figures import exact, percent
+from cutline.figures import exact, percent
+from cutline.rule.record import Record
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Plan:
 
 
 def plan(
-    rule: Rule | None = None,
+    rule: Record | None = None,
     *,
     max_error: Rate | None = None,
     max_false_accept: Rate | None = None,
@@ -85,7 +85,7 @@ def _for_cost(limit: float, expected: Rate, costs: tuple[float, float], delta: f
     return _for_rate(limit / dearest, truth / dearest, delta)
 
 
-def _from_rule(rule: Rule) -> Plan:
+def _from_rule(rule: Record) -> Plan:
     guarantee = rule.guarantee
     verdict, unit = guarantee.verdict, guarantee.unit
     if verdict is None:

@@ -122,12 +122,8 @@ def _tally_chunk(chunk: Chunk, formula: Formula, target: Target, goal: Goal, spl
         scores = formula.scores(chunk)
     if not np.isfinite(scores).all():
         raise CutlineError("A tested row holds values too large to score.")
-    if target.labels:
-        answer, value = formula.classes(scores), scores[0] * (len(scores) == 1)
-    else:
-        truth = chunk.numbers[target.name]
-        value = np.abs(truth - scores[0])
-        answer = np.sign(value - np.abs(truth - goal.trivial)).astype(np.int8) + 1
+    outcomes = target.objective.outcomes
+    answer, value = outcomes(target.truth(chunk), scores, formula.threshold, goal.trivial)
     count = np.ones(len(value), np.int64)
     return Tally(unit.name, classes[tested], answer, value, count, case, lookalike)
 

@@ -18,15 +18,15 @@ from cutline.rule.formula import Formula, Weighted
 from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee
 from cutline.rule.target import Target
-from cutline.rule.words.claims import doubt_sentences
-from cutline.rule.words.screen import guarantee_text
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column, find_columns
 from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
 from cutline.tables.table import Table
-from cutline.terms.kinds import Factor, Product
+from cutline.terms.products import Factor, Product
+from cutline.words.claims import doubt_sentences
+from cutline.words.screen import guarantee_text
 
 _TELLING_COLUMNS = 5
 _BACKWARDS_AUC, _BACKWARDS_ERRORS = 0.4, 3

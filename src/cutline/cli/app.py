@@ -10,8 +10,8 @@ from typing import NoReturn
 from cyclopts import App, CycloptsError, Parameter
 
 from cutline.errors import CutlineError
+from cutline.figures import visible
 from cutline.progress import notes, show_bars
-from cutline.rule.words.figures import visible
 from cutline.version import __version__
 
 _COMMANDS = {

@@ -7,9 +7,9 @@ from cyclopts import Parameter
 
 from cutline.certifying.certify import certify
 from cutline.cli.shared import AS_DETECTED, Data, Json, Reading, RuleFile, print_json, print_text
+from cutline.front import load
 from cutline.output import check_outputs
-from cutline.rule.file import load
-from cutline.rule.words.screen import guarantee_text
+from cutline.words.screen import guarantee_text
 
 
 def run(

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from cutline.cli.shared import RuleFile, print_text
-from cutline.rule.file import load
+from cutline.front import load
 
 
 def run(

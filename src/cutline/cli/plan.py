@@ -2,7 +2,7 @@
 
 from cutline.certifying.plan import plan
 from cutline.cli.shared import Json, RuleFile, print_json, print_text
-from cutline.rule.file import load
+from cutline.front import load
 
 
 def run(

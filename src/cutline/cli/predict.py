@@ -6,9 +6,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from cutline.cli.shared import AS_DETECTED, Data, Reading, RuleFile
+from cutline.front import load
 from cutline.output import check_outputs, destination
 from cutline.report.spreadsheet import write_predictions
-from cutline.rule.file import load
 
 
 def run(

@@ -2,8 +2,8 @@
 
 from cutline.cli.shared import Json, RuleFile, print_json, print_text
 from cutline.cli.summary import summary
-from cutline.rule.file import load
-from cutline.rule.words.screen import screen
+from cutline.front import load
+from cutline.words.screen import screen
 
 
 def run(rule: RuleFile, /, *, json: Json = False) -> None:

@@ -1,9 +1,9 @@
 """What `--json` says of a rule."""
 
-from cutline.rule.model import Rule
+from cutline.rule.record import Record
 
 
-def summary(rule: Rule) -> dict[str, object]:
+def summary(rule: Record) -> dict[str, object]:
     training = rule.training
     return {
         "task": rule.task,

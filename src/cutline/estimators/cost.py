@@ -10,13 +10,14 @@ from cutline.blocks.blas import serial_blas
 from cutline.estimators.linear import LinearClassifier, with_costs
 from cutline.estimators.parameters import generator
 from cutline.estimators.targets import class_indices
-from cutline.solvers.cost.choose import MOST_NARROW_COLUMNS, choose_classifier
+from cutline.families.by_shape import MOST_NARROW_COLUMNS, linear_family
+from cutline.objectives import Objective, objective_of
+from cutline.selection.sample import Sample, sample_budget, sampling_rates
+from cutline.selection.select import select
 from cutline.solvers.matrices import entries_per_row
-from cutline.solvers.rows import Costs, Rows
+from cutline.solvers.rows import Rows
 from cutline.solvers.scaling import Scaling
 from cutline.solvers.scoring import check_finite
-from cutline.solvers.softmax import choose_softmax
-from cutline.solvers.validation import FOLDS, sample_budget, sampling_rates
 
 _ROWS_PER_SPARSE_COLUMN = 3
 
@@ -53,20 +54,18 @@ class CostClassifier(LinearClassifier):
             rows, costs = with_costs(rows, costs), np.ones(2)
         if rows.weights is not None:
             rows = replace(rows, weights=rows.weights / rows.weights[rows.weights > 0].mean())
-        rng = generator(self.random_state)
-        sample, rates = _sample(rows, rng)
-        folds = rng.permutation(len(sample)) % FOLDS
+        objective = objective_of(len(self.classes_), *costs)
+        sample, sampled, is_all = _sample(objective, rows, generator(self.random_state))
         # A sample lacks the rarer columns of sparse rows.
-        scaling = Scaling.learn(rows if rows.is_sparse else sample, centred=self.fit_intercept)
-        if len(self.classes_) > 2:
-            choice = choose_softmax(sample, len(self.classes_), folds, self.fit_intercept, scaling)
-        else:
-            choice = choose_classifier(sample, Costs(*costs), folds, self.fit_intercept, scaling)
-        choice = choice.thorough()
-        w = choice.w if rates.min() == 1 else choice.refit(rows.blocks(), 1 / rates.max())
-        self._store(np.atleast_2d(w))
+        scaling = Scaling.learn(rows if rows.is_sparse else sampled, centred=self.fit_intercept)
+        family = linear_family(objective, rows)(
+            "", (), sample, sampled, scaling, self.fit_intercept
+        )
+        model = select([family], sample, None if is_all else lambda _: rows.blocks())
+        self._store(np.atleast_2d(model.w))
         self.intercept_ *= self.fit_intercept
-        self.chosen_, self.compared_ = choice.name, choice.compared
+        self.chosen_ = model.learner
+        self.compared_ = {name.removeprefix(": "): loss for name, loss in model.compared.items()}
         return self
 
 
@@ -81,8 +80,10 @@ def _checked(rows: Rows, classes: int) -> Rows:
     return fitted
 
 
-def _sample(rows: Rows, rng: np.random.Generator) -> tuple[Rows, np.ndarray]:
-    """The rows to choose on, and the share of each class among them."""
+def _sample(
+    objective: Objective, rows: Rows, rng: np.random.Generator
+) -> tuple[Sample, Rows, bool]:
+    """The sample to choose on, its rows, and whether they are all the rows."""
     classes, counted = class_indices(rows.y), rows.mass > 0
     budget = sample_budget(rows.n_numeric)
     if rows.is_sparse:
@@ -91,5 +92,6 @@ def _sample(rows: Rows, rng: np.random.Generator) -> tuple[Rows, np.ndarray]:
         )
     rates = sampling_rates(np.bincount(classes, counted), budget)
     drawn = np.flatnonzero(counted & (rng.random(len(rows)) < rates[classes]))
-    sample = rows.take(drawn)
-    return replace(sample, weights=sample.mass * (rates.max() / rates)[classes[drawn]]), rates
+    sampled = rows.take(drawn)
+    sample = Sample.drawn(objective, sampled, classes[drawn], rates, rng.permutation(len(drawn)))
+    return sample, sample.weighing(sampled), rates.min() == 1

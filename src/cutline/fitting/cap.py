@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from cutline.blocks.blas import serial_blas
 from cutline.fitting.encoding import TrainingRows
-from cutline.kernels.losses import logistic_loss
-from cutline.solvers.newton import newton, ridge_penalty
-from cutline.solvers.rows import Costs
+from cutline.objectives import TwoClasses
+from cutline.solvers.losses import logistic
+from cutline.solvers.minimise import minimise
+from cutline.solvers.penalty import Penalty
 from cutline.solvers.scaling import Scaling
 from cutline.terms.learning import learn_terms
 
@@ -17,20 +17,13 @@ _ROWS_IN_TAIL = 20
 _MOST_INPUTS = 100
 
 
-@serial_blas()
-def costs_for_cap(rows: TrainingRows, cap: float) -> Costs:
-    """The odds that a logistic fit gives at the cap's cut-off are the ratio of the costs."""
-    sample = rows.sample(
-        learn_terms(rows.survey.sample, rows.roles.inputs[:_MOST_INPUTS], "linear")
-    )
+def costs_for_cap(rows: TrainingRows, cap: float) -> TwoClasses:
+    """Costs whose ratio is the odds that a logistic fit gives at the cap's cut-off."""
+    terms = learn_terms(rows.survey.sample, rows.roles.inputs[:_MOST_INPUTS], "linear")
+    sample = rows.sampled(terms)
     sample = Scaling.learn(sample).applied(sample)
-    fit = newton(
-        sample.blocks(),
-        logistic_loss,
-        ridge_penalty(sample.n_weights, 1),
-        np.zeros(sample.n_weights),
-    )
+    fit = minimise(sample.blocks(), logistic, Penalty(1), np.zeros(sample.n_weights))
     bad_scores = sample.scores(fit.w)[sample.y < 0]
     share = min(max(cap, _ROWS_IN_TAIL / len(bad_scores)), max(cap, 0.5))
     log_odds = np.clip(np.quantile(bad_scores, 1 - share), -_MOST_LOG_ODDS, _MOST_LOG_ODDS)
-    return Costs(false_accept=float(np.exp(log_odds)))
+    return TwoClasses(false_accept=float(np.exp(log_odds)))

@@ -1,7 +1,7 @@
 """Typed rows and terms to the numbers that solvers read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
@@ -13,47 +13,40 @@ from cutline.certifying.split import Purpose
 from cutline.errors import CutlineError
 from cutline.fitting.roles import Roles
 from cutline.fitting.survey import Survey, training_classes
+from cutline.objectives import Objective
+from cutline.selection.sample import Sample
 from cutline.solvers.rows import Rows
-from cutline.solvers.validation import FOLDS
 from cutline.tables.chunk import Chunk
-from cutline.terms.kinds import Coded, Dense, Term
+from cutline.terms.kinds import Term
 
 
 def term_size(terms: Sequence[Term]) -> int:
     """How many weights the terms have, which is also how many lines they take to print."""
-    return sum(term.width if isinstance(term, Coded) else 1 for term in terms)
+    return sum(term.width for term in terms)
 
 
 def encode(
     chunk: Chunk, rows: np.ndarray, terms: Sequence[Term], roles: Roles, weight_unit: float
 ) -> Rows:
     """The chunk's rows at these positions."""
-    dense = [term for term in terms if isinstance(term, Dense)]
-    coded = [term for term in terms if isinstance(term, Coded)]
+    dense = [term for term in terms if not term.has_levels]
+    coded = [term for term in terms if term.has_levels]
     columns = np.empty((len(dense), len(rows)))
     with np.errstate(over="ignore", invalid="ignore"):
         for column, term in zip(columns, dense, strict=True):
             term.values(chunk).take(rows, out=column, mode="clip")
     weights = chunk.numbers[roles.weight].take(rows) / weight_unit if roles.weight else None
     codes = _codes(chunk, rows, coded) if coded else None
-    y = _targets(chunk, roles).take(rows)
+    y = roles.target.objective.coded(roles.target.truth(chunk).take(rows))
     return Rows(columns.T, y, weights, codes, tuple(term.width for term in coded))
 
 
-def _codes(chunk: Chunk, rows: np.ndarray, terms: Sequence[Coded]) -> np.ndarray:
+def _codes(chunk: Chunk, rows: np.ndarray, terms: Sequence[Term]) -> np.ndarray:
     codes, first = np.empty((len(terms), len(rows)), np.uint32), 0
     for levels, term in zip(codes, terms, strict=True):
-        np.add(term.levels(chunk).take(rows), np.uint32(first), out=levels, casting="unsafe")
+        np.add(term.values(chunk).take(rows), np.uint32(first), out=levels, casting="unsafe")
         first += term.width
     return np.ascontiguousarray(codes.T)
-
-
-def _targets(chunk: Chunk, roles: Roles) -> np.ndarray:
-    target = roles.target
-    if not target.labels:
-        return chunk.numbers[target.name]
-    classes = target.classes(chunk).astype(np.float64)
-    return 2 * classes - 1 if len(target.labels) == 2 else classes
 
 
 def _encode_training_rows(
@@ -68,17 +61,20 @@ class TrainingRows:
     """The training rows, and their sample, under any terms."""
 
     survey: Survey
+    objective: Objective
 
     @property
     def roles(self) -> Roles:
         return self.survey.roles
 
     @cached_property
-    def folds(self) -> np.ndarray:
-        """Cases are dealt out in a random order, so folds are even and no group is divided."""
-        split = self.survey.splits.each[-1]
-        draws = split.draws(split.unit.cases(self.survey.sample), Purpose.FOLD)
-        return np.unique(draws, return_inverse=True)[1] % FOLDS
+    def sample(self) -> Sample:
+        """Its folds divide no case, of a doubt's unit if there is one."""
+        chunk, split = self.survey.sample, self.survey.splits.each[-1]
+        cases = split.draws(split.unit.cases(chunk), Purpose.FOLD)
+        rows = encode(chunk, np.arange(len(chunk)), (), self.roles, self.weight_unit)
+        classes = self.roles.target.classes(chunk)
+        return Sample.drawn(self.objective, rows, classes, self.survey.rates, cases)
 
     @cached_property
     def weight_unit(self) -> float:
@@ -89,27 +85,18 @@ class TrainingRows:
             raise CutlineError(f"Every training row has a weight of 0 in {self.roles.weight!r}.")
         return float(mean)
 
-    @property
-    def inverse_rate(self) -> float:
-        """The weight of all training rows over that of the sample."""
-        return float(1 / self.survey.rates.max())
-
-    def sample(self, terms: Sequence[Term]) -> Rows:
-        chunk, rates = self.survey.sample, self.survey.rates
+    def sampled(self, terms: Sequence[Term]) -> Rows:
+        chunk = self.survey.sample
         rows = encode(chunk, np.arange(len(chunk)), terms, self.roles, self.weight_unit)
         if not np.isfinite(rows.X).all():
             raise CutlineError(
                 "Some values are too large to raise to a power. Rescale their column."
             )
-        if np.ptp(rates):
-            rows = replace(
-                rows, weights=rows.mass * (rates.max() / rates)[self.roles.target.classes(chunk)]
-            )
-        return rows
+        return self.sample.weighing(rows)
 
     def all(self, terms: Sequence[Term]) -> Blocks[Rows]:
         if self.survey.sample_is_all:
-            return self.sample(terms).blocks()
+            return self.sampled(terms).blocks()
         table, inputs = self.survey.table, [name for term in terms for name in term.columns]
         others = (self.roles.target.name, *self.survey.splits.columns, self.roles.weight)
         encoder = partial(

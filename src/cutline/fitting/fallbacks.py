@@ -8,7 +8,10 @@ from msgspec.structs import replace
 from cutline.fitting.profiles import Range
 from cutline.rule.formula import Formula, Weighted
 from cutline.tables.chunk import Chunk
-from cutline.terms.kinds import Categories, IsMissing, Product, Ranges, Term
+from cutline.terms.categories import Categories
+from cutline.terms.kinds import Term
+from cutline.terms.products import IsMissing, Product
+from cutline.terms.ranges import Ranges
 
 Weights = tuple[Term, np.ndarray]
 """A term, with a row of weights per score."""

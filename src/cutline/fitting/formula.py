@@ -12,13 +12,14 @@ from cutline.fitting.fallbacks import (
     with_least_for_gaps,
     with_other_categories,
 )
-from cutline.fitting.learners import Learnt
 from cutline.fitting.options import FitOptions
 from cutline.fitting.survey import Survey
 from cutline.rule.formula import Formula, Weighted
+from cutline.selection.select import Model
 from cutline.tables.chunk import Chunk
-from cutline.terms.kinds import Categories, Coded, Dense, Ranges, Term
-from cutline.terms.learning import merged
+from cutline.terms.categories import Categories
+from cutline.terms.kinds import Term
+from cutline.terms.ranges import Ranges
 
 _POINTS_TO_DOUBLE_THE_ODDS = 20
 _POINTS_OF_WIDEST_COLUMN = 100
@@ -26,14 +27,14 @@ _STRONG_SHARE = 0.1
 _FEWEST_RARE_ROWS = 10
 
 
-def build_formula(learnt: Learnt, survey: Survey, options: FitOptions) -> Formula:
-    sample, labels = survey.sample, len(survey.roles.target.labels)
-    W = np.atleast_2d(learnt.w)
+def build_formula(model: Model, survey: Survey, options: FitOptions) -> Formula:
+    sample, labels = survey.sample, survey.roles.target.objective.n_labels
+    W = np.atleast_2d(model.w)
     if not np.isfinite(W).all():
         raise CutlineError("Some values are too large or too small to fit. Rescale their column.")
-    terms, intercepts, threshold = list(_by_term(learnt, W)), W[:, -1], 0.0
+    terms, intercepts, threshold = list(_by_term(model, W)), W[:, -1], 0.0
     # A named learner's decisions on training rows must stay exactly as it left them.
-    fewest_rare = _FEWEST_RARE_ROWS if learnt.compared else 1
+    fewest_rare = _FEWEST_RARE_ROWS if model.compared else 1
     # With --accept a high score grants something, so a gap or a typo must not earn one.
     cautious = options.accept is not None
     terms = [with_other_categories(term, w, sample, fewest_rare, cautious) for term, w in terms]
@@ -41,9 +42,9 @@ def build_formula(learnt: Learnt, survey: Survey, options: FitOptions) -> Formul
         terms = held_within(terms, survey.ranges)
     if cautious:
         terms = with_least_for_gaps(terms, sample, survey.ranges, fewest_rare)
-    is_card = learnt.features == "bins"
+    is_card = model.features == "bins"
     if is_card and labels:
-        terms, threshold = _in_whole_points(terms, intercepts[0], is_log_odds=bool(learnt.compared))
+        terms, threshold = _in_whole_points(terms, intercepts[0], is_log_odds=bool(model.compared))
         intercepts = np.zeros(1)
     elif is_card:
         intercepts = intercepts + sum(w.min() for _, w in terms)
@@ -57,11 +58,11 @@ def build_formula(learnt: Learnt, survey: Survey, options: FitOptions) -> Formul
     return _with_statistics(formula, sample)
 
 
-def _by_term(learnt: Learnt, W: np.ndarray) -> Iterator[Weights]:
+def _by_term(model: Model, W: np.ndarray) -> Iterator[Weights]:
     """A weight vector holds the dense terms first; a formula keeps the order of the columns."""
-    dense, coded = 0, sum(isinstance(term, Dense) for term in learnt.terms)
-    for term in learnt.terms:
-        if isinstance(term, Coded):
+    dense, coded = 0, sum(not term.has_levels for term in model.terms)
+    for term in model.terms:
+        if term.has_levels:
             yield term, W[:, coded : coded + term.width]
             coded += term.width
         else:
@@ -89,11 +90,11 @@ def _without_needless_lines(term: Term, points: np.ndarray) -> Weights:
     """Join neighbouring levels that rounding has made equal, and list categories best first."""
     if isinstance(term, Categories):
         losses, groups = np.unique(-points, return_inverse=True)
-        return merged(term, groups.tolist()), -losses[None]
+        return term.merged(groups.tolist()), -losses[None]
     assert isinstance(term, Ranges)
     is_new = np.append(True, np.diff(points) != 0)
     is_new[len(term.cuts) + 1 :] = True
-    return merged(term, (np.cumsum(is_new) - 1).tolist()), points[is_new][None]
+    return term.merged((np.cumsum(is_new) - 1).tolist()), points[is_new][None]
 
 
 def _with_statistics(formula: Formula, sample: Chunk) -> Formula:

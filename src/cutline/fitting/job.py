@@ -17,19 +17,19 @@ from cutline.certifying.tally import Tally
 from cutline.fitting.cap import costs_for_cap
 from cutline.fitting.encoding import TrainingRows
 from cutline.fitting.formula import build_formula
-from cutline.fitting.learners import Learnt, learn
+from cutline.fitting.learners import learn
 from cutline.fitting.options import FitOptions
 from cutline.fitting.profiles import decisive_column, profiles
 from cutline.fitting.roles import read_training_table
 from cutline.fitting.survey import Survey, survey_table
 from cutline.fitting.testing import TestRows, find_test_rows, training_cut_off, training_guarantee
+from cutline.front import Rule
 from cutline.progress import stage
 from cutline.rule.formula import Formula
 from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee
-from cutline.rule.model import Rule
-from cutline.rule.training import KeyPrint, RowCounts, Training
-from cutline.solvers.rows import Costs
+from cutline.rule.training import KeyPrint, RowCounts, Search, Training
+from cutline.selection.select import Model
 from cutline.tables.chunk import Chunk
 from cutline.tables.options import ReadOptions
 from cutline.version import __version__
@@ -52,21 +52,20 @@ def fit_rule(data: Any, target: str, options: FitOptions, read_options: ReadOpti
     trust = Trust(roles.group, bool(options.keep_copies), bool(options.independent))
     with stage("Splitting"):
         survey = survey_table(table, roles, Split(share, seed, Unit.of_group(roles.group)), trust)
-    rows, seen = TrainingRows(survey), Seen(survey.trained, keys=_key_print(survey))
-    test, goal = (
-        find_test_rows(survey, seen, trust, options.test, read_options),
-        _goal(rows, options),
-    )
+    seen, goal = Seen(survey.trained, keys=_key_print(survey)), _goal(survey, options)
+    test = find_test_rows(survey, seen, trust, options.test, read_options)
 
-    costs = Costs(*options.costs) if options.cap is None else costs_for_cap(rows, options.cap)
-    learnt = learn(rows, options, costs)
-    formula = build_formula(learnt, survey, options)
+    rows = TrainingRows(survey, goal.objective(roles.target))
+    if options.cap is not None:
+        rows = TrainingRows(survey, costs_for_cap(rows, options.cap))
+    model, search = learn(rows, options)
+    formula = build_formula(model, survey, options)
 
     claimant = Claimant(roles.target, goal, confidence, tries, test.basis)
     with stage("Testing"):
         evidence = Evidence.gathered(claimant, test.table, formula, test.splits)
     formula, guarantee = _certified(formula, evidence, survey, options)
-    training = _record(survey, learnt, formula, test, trust, seen)
+    training = _record(survey, model, search, formula, test, trust, seen)
     rule = Rule.sealed(roles.target, goal, guarantee, survey.roles.columns, formula, training)
     return Fitted(rule, evidence.tallies[0], survey.sample)
 
@@ -78,11 +77,11 @@ def _key_print(survey: Survey) -> KeyPrint | None:
     return key_print(survey.table, key) if key else None
 
 
-def _goal(rows: TrainingRows, options: FitOptions) -> Goal:
+def _goal(survey: Survey, options: FitOptions) -> Goal:
     """The trivial rule is picked here, on the training rows."""
-    target, counts = rows.roles.target, rows.survey.class_counts
+    target, counts = survey.roles.target, survey.class_counts
     if not target.labels:
-        mean = rows.survey.sample.numbers[target.name].mean()
+        mean = survey.sample.numbers[target.name].mean()
         return Goal(coverage=options.band_coverage, trivial=float(mean))
     at_stake = counts * options.costs if len(counts) == 2 else counts
     return Goal(*options.costs, options.cap, trivial=float(np.argmax(at_stake)))
@@ -105,7 +104,13 @@ def _certified(
 
 
 def _record(
-    survey: Survey, learnt: Learnt, formula: Formula, test: TestRows, trust: Trust, seen: Seen
+    survey: Survey,
+    model: Model,
+    search: Search | None,
+    formula: Formula,
+    test: TestRows,
+    trust: Trust,
+    seen: Seen,
 ) -> Training:
     roles, tested = survey.roles, sum(rows.rows for rows in test.fingerprints)
     unlabelled = survey.table.rows - survey.labelled
@@ -114,14 +119,14 @@ def _record(
         seed=survey.splits.stated.seed,
         rows=RowCounts(survey.train + tested, survey.train, tested, unlabelled),
         holdout_share=survey.splits.stated.share,
-        features=learnt.features,
-        learner=learnt.learner,
+        features=model.features,
+        learner=model.learner,
         group=roles.group,
         weight=roles.weight,
         keep_copies=trust.keep_copies,
         independent=trust.independent,
-        compared={name: loss for name, loss in learnt.compared.items() if np.isfinite(loss)},
-        search=learnt.search,
+        compared={name: loss for name, loss in model.compared.items() if np.isfinite(loss)},
+        search=search,
         decisive=decisive_column(formula, survey.sample, roles.target, roles.inputs),
         profiles=profiles(formula, survey.sample, survey.ranges),
         fingerprint=seen.trained,

@@ -1,21 +1,22 @@
 """From training rows to terms and weights, by the learner that the user named."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+from numpy.random import Generator
 
-from cutline.fitting.cards import fit_card
 from cutline.fitting.encoding import TrainingRows
-from cutline.fitting.families import checked_terms, choose_family
+from cutline.fitting.families import checked_terms, families
 from cutline.fitting.options import FitOptions
+from cutline.objectives import Objective
 from cutline.progress import notes, stage
 from cutline.rule.training import Search
+from cutline.selection.select import Model, select
 from cutline.solvers.least_squares.by_passes import least_squares
 from cutline.solvers.perceptron import perceptron
 from cutline.solvers.pocket import pocket
-from cutline.solvers.rows import Costs, Rows, as_signs
+from cutline.solvers.rows import Rows, as_signs
 from cutline.solvers.scaling import Scaling
 from cutline.terms.kinds import Term
 
@@ -25,61 +26,47 @@ _PERCEPTRON_ROWS = 20_000_000
 _POCKET_UPDATES = 1000
 
 
-@dataclass(frozen=True)
-class Learnt:
-    terms: Sequence[Term]
-    w: np.ndarray
-    """One weight vector, or one per class when there are more than two."""
-    features: str
-    learner: str
-    compared: dict[str, float] = field(default_factory=dict)
-    search: Search | None = None
-
-
-def learn(rows: TrainingRows, options: FitOptions, costs: Costs) -> Learnt:
+def learn(rows: TrainingRows, options: FitOptions) -> tuple[Model, Search | None]:
+    """The model, and how far the search got if the learner is `optimal`."""
     if options.learner == "auto":
-        return _learn_automatically(rows, options.features, costs)
+        all_rows = None if rows.survey.sample_is_all else rows.all
+        with stage("Fitting"):
+            return select(list(families(rows, options.features)), rows.sample, all_rows), None
     features = "linear" if options.features == "auto" else options.features
-    terms = fit_card(rows, costs)[0] if features == "bins" else checked_terms(rows, features)
     with stage("Fitting"):
-        w, search = _NAMED[options.learner](rows, terms, costs, options.seed)
-    return Learnt(terms, w, features, options.learner, search=search)
-
-
-def _learn_automatically(rows: TrainingRows, features: str, costs: Costs) -> Learnt:
-    with stage("Choosing"):
-        family, compared = choose_family(rows, features, costs)
-    choice = family.choice
-    with stage("Fitting"):
-        is_done = rows.survey.sample_is_all
-        w = choice.w if is_done else choice.refit(rows.all(family.terms), rows.inverse_rate)
-    return Learnt(family.terms, w, family.features, choice.name, compared)
+        if features == "bins":
+            terms = select(list(families(rows, features)), rows.sample, None).terms
+        else:
+            terms = checked_terms(rows, features)
+        w, search = _NAMED[options.learner](rows, terms, np.random.default_rng(options.seed))
+    return Model(terms, w, features, options.learner), search
 
 
 Solved = tuple[np.ndarray, Search | None]
 
 
-def _least_squares(rows: TrainingRows, terms: Sequence[Term], costs: Costs, seed: int) -> Solved:
-    blocks, labels = rows.all(terms), len(rows.roles.target.labels)
-    if labels > 2:
-        blocks = blocks.map(partial(as_signs, classes=labels))
-    elif labels and costs != Costs():
-        blocks = blocks.map(costs.applied)
+def _costed(rows: Rows, objective: Objective) -> Rows:
+    return rows.weighted(objective.row_costs(rows.y))
+
+
+def _least_squares(rows: TrainingRows, terms: Sequence[Term], rng: Generator) -> Solved:
+    blocks = rows.all(terms).map(partial(_costed, objective=rows.objective))
+    if rows.objective.n_scores > 1:
+        blocks = blocks.map(partial(as_signs, classes=rows.objective.n_scores))
     return least_squares(blocks).w, None
 
 
 def _in_memory(rows: TrainingRows, terms: Sequence[Term], learner: str) -> tuple[Rows, Scaling]:
-    """On raw columns, the one with the largest unit would decide every update."""
+    """The rows, costed and standardised, or the largest unit would decide every update."""
     gathered = rows.gathered(terms, learner)
     scaling = Scaling.learn(gathered)
-    return scaling.applied(gathered), scaling
+    return _costed(scaling.applied(gathered), rows.objective), scaling
 
 
-def _perceptron(rows: TrainingRows, terms: Sequence[Term], costs: Costs, seed: int) -> Solved:
+def _perceptron(rows: TrainingRows, terms: Sequence[Term], rng: Generator) -> Solved:
     standard, scaling = _in_memory(rows, terms, "perceptron")
-    classes, rng = len(rows.roles.target.labels), np.random.default_rng(seed)
     epochs = int(np.clip(_PERCEPTRON_ROWS // len(standard), 10, 1000))
-    run = perceptron(costs.applied(standard), classes, epochs, rng)
+    run = perceptron(standard, rows.objective.n_labels, epochs, rng)
     if not run.converged:
         notes.warning(
             "The perceptron found no separating line in %d epochs. Try --learner pocket.", epochs
@@ -87,19 +74,18 @@ def _perceptron(rows: TrainingRows, terms: Sequence[Term], costs: Costs, seed: i
     return scaling.in_original_units(run.W), None
 
 
-def _pocket(rows: TrainingRows, terms: Sequence[Term], costs: Costs, seed: int) -> Solved:
+def _pocket(rows: TrainingRows, terms: Sequence[Term], rng: Generator) -> Solved:
     standard, scaling = _in_memory(rows, terms, "pocket")
-    start, _ = _least_squares(rows, terms, costs, seed)
-    rng = np.random.default_rng(seed)
-    run = pocket(costs.applied(standard), scaling.in_standard_units(start), _POCKET_UPDATES, rng)
+    start, _ = _least_squares(rows, terms, rng)
+    run = pocket(standard, scaling.in_standard_units(start), _POCKET_UPDATES, rng)
     return scaling.in_original_units(run.W), None
 
 
-def _optimal(rows: TrainingRows, terms: Sequence[Term], costs: Costs, seed: int) -> Solved:
+def _optimal(rows: TrainingRows, terms: Sequence[Term], rng: Generator) -> Solved:
     from cutline.solvers.optimal.solve import Budget, fewest_mistakes
 
-    costed = costs.applied(rows.gathered(terms, "optimal"))
-    optimum = fewest_mistakes(costed, Budget(1.0, None), np.random.default_rng(seed))
+    costed = _costed(rows.gathered(terms, "optimal"), rows.objective)
+    optimum = fewest_mistakes(costed, Budget(1.0, None), rng)
     return optimum.w, Search(optimum.cost, float(optimum.lower_bound), bool(optimum.is_proven))
 
 

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 
 from cutline.arguments import parse_rate
 from cutline.errors import CutlineError, listing
+from cutline.objectives import Objective, Regression, TwoClasses
 
 Task = Literal["classify", "regress"]
 Learner = Literal["auto", "perceptron", "pocket", "least-squares", "optimal"]
@@ -130,19 +131,22 @@ class FitOptions:
             _DEFAULT_COVERAGE if self.coverage is None else parse_rate(self.coverage, "--coverage")
         )
 
-    def check_fits_target(self, labels: int) -> None:
-        """Refuse options that mean nothing for this many labels (0 in regression)."""
-        found = f"and the target holds {f'{labels} classes' if labels else 'amounts'}"
-        if labels and self.coverage is not None:
-            raise CutlineError(f"--coverage is for regression, {found}.")
-        if labels != 2 and self.accept is not None:
-            raise CutlineError(f"--accept, costs and caps are for two classes, {found}.")
-        if labels != 2 and self.learner == "optimal":
-            raise CutlineError(f"--learner optimal is for two classes, {found}.")
-        if not labels and self.learner in ("perceptron", "pocket"):
-            raise CutlineError(f"--learner {self.learner} is for classes, {found}.")
-        if labels > 2 and self.features == "bins":
-            raise CutlineError(f"--features bins is for two classes or regression, {found}.")
+    def check_fits(self, objective: Objective) -> None:
+        """Refuse options that mean nothing for this kind of target."""
+        has_two, is_amount = isinstance(objective, TwoClasses), isinstance(objective, Regression)
+        misfits = {
+            "--coverage is for regression": self.coverage is not None and not is_amount,
+            "--accept, costs and caps are for two classes": self.accept is not None and not has_two,
+            "--learner optimal is for two classes": self.learner == "optimal" and not has_two,
+            f"--learner {self.learner} is for classes": (
+                self.learner in ("perceptron", "pocket") and is_amount
+            ),
+            "--features bins is for two classes or regression": (
+                self.features == "bins" and objective.n_scores > 1
+            ),
+        }
+        if misfit := next(filter(misfits.get, misfits), None):
+            raise CutlineError(f"{misfit}, and the target holds {objective}.")
 
 
 def _check_choice(flag: str, value: object, choices: Any) -> None:

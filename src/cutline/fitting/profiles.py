@@ -8,7 +8,7 @@ from cutline.rule.formula import Formula
 from cutline.rule.target import Target
 from cutline.rule.training import Profile
 from cutline.tables.chunk import Chunk
-from cutline.terms.kinds import Categories
+from cutline.terms.categories import Categories
 from cutline.terms.learning import fine_terms
 from cutline.terms.round_numbers import in_order, roundest
 
@@ -68,7 +68,7 @@ def decisive_column(
     names = list(dict.fromkeys(name for part in parts for name in part.term.columns))
     outcomes, most = _outcomes(sample, target)
     for term in fine_terms(sample, names[:_COLUMNS_SUSPECTED]):
-        levels = term.levels(sample)
+        levels = term.values(sample)
         if any(_unexplained(levels, outcome) < most for outcome in outcomes):
             return term.column
     return None

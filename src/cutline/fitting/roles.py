@@ -112,5 +112,5 @@ def _as_names(given: Any) -> list[str]:
 
 def _target(table: Table, name: str, options: FitOptions, is_coded: bool) -> Target:
     found = find_target(table, name, options.task or ("classify" if is_coded else None))
-    options.check_fits_target(len(found.labels))
+    options.check_fits(found.objective)
     return found if options.accept is None else found.accepting(options.accept)

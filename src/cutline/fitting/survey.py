@@ -16,7 +16,7 @@ from cutline.errors import CutlineError
 from cutline.fitting.profiles import Range, round_ranges
 from cutline.fitting.roles import Roles
 from cutline.rule.training import Fingerprint
-from cutline.solvers.validation import sample_budget, sampling_rates
+from cutline.selection.sample import sample_budget, sampling_rates
 from cutline.tables.chunk import Chunk
 from cutline.tables.table import Table
 

@@ -15,6 +15,7 @@ from cutline.certifying.fresh import Seen, Trust, fresh_rows
 from cutline.certifying.tally import Tally
 from cutline.fitting.options import FitOptions
 from cutline.fitting.survey import Survey
+from cutline.objectives import TwoClasses
 from cutline.rule.guarantee import Basis, Guarantee
 from cutline.rule.training import Fingerprint
 from cutline.tables.chunk import Chunk
@@ -84,7 +85,7 @@ def _obstacle(seen: Guarantee, survey: Survey, options: FitOptions) -> str | Non
     """The first condition of the bound from training errors that does not hold."""
     roles = survey.roles
     conditions = {
-        "only a rule for two classes has one": len(roles.target.labels) == 2,
+        "only a rule for two classes has one": isinstance(roles.target.objective, TwoClasses),
         "only the plain error rate has one, with no costs or cap": seen.measure == "error",
         "the terms must be fixed beforehand, so name --features other than auto or bins": (
             options.features not in ("auto", "bins")

@@ -1,8 +1,7 @@
 """Smooth losses of the margin m = y * score, with what Newton's method needs of them.
 
-Each replaces the scores by the rows' weighted losses. It also fills in each row's curvature and
-the change of score that the row alone would ask for (minus the slope over the curvature). A
-Newton step is then the least-squares fit of those changes, weighted by the curvatures.
+Each replaces the scores by the rows' weighted losses, and fills in minus their first derivatives
+and their second ones.
 
 The C library's exp and log take one number at a time. The series here give ten digits, and the
 compiler runs them on whole vectors.
@@ -59,38 +58,24 @@ def _logistic(margin: float) -> tuple[float, float, float]:
 
 @kernel
 def logistic_loss(
-    scores: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    curvature: np.ndarray,
-    residual: np.ndarray,
+    scores: np.ndarray, y: np.ndarray, weights: np.ndarray, slope: np.ndarray, curvature: np.ndarray
 ) -> None:
     """log(1 + exp(-m))"""
     for i in range(len(y)):
         loss, wrong, second = _logistic(y[i] * scores[i])
-        second = second if second > _FLATTEST else _FLATTEST
-        scores[i], curvature[i], residual[i] = (
-            weights[i] * loss,
-            weights[i] * second,
-            y[i] * wrong / second,
-        )
+        scores[i], slope[i] = weights[i] * loss, weights[i] * y[i] * wrong
+        curvature[i] = weights[i] * (second if second > _FLATTEST else _FLATTEST)
 
 
 @kernel
 def sigmoid_loss(
-    scores: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    curvature: np.ndarray,
-    residual: np.ndarray,
+    scores: np.ndarray, y: np.ndarray, weights: np.ndarray, slope: np.ndarray, curvature: np.ndarray
 ) -> None:
     """1 / (1 + exp(m)), a smooth count of mistakes. Its negative curvature is clipped away."""
     for i in range(len(y)):
-        _, wrong, slope = _logistic(y[i] * scores[i])
-        bend_over_slope = 1 - 2 * wrong if wrong < 0.45 else 0.1
-        scores[i] = weights[i] * wrong
-        curvature[i] = weights[i] * slope * bend_over_slope
-        residual[i] = y[i] / bend_over_slope
+        _, wrong, first = _logistic(y[i] * scores[i])
+        scores[i], slope[i] = weights[i] * wrong, weights[i] * y[i] * first
+        curvature[i] = weights[i] * first * (1 - 2 * wrong if wrong < 0.45 else 0.1)
 
 
 @kernel

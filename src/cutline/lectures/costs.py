@@ -7,14 +7,17 @@ import numpy as np
 from scipy.special import ndtr
 
 from cutline.errors import CutlineError
+from cutline.families.logistic import LogisticFamily
 from cutline.lectures import plane
 from cutline.lectures.lesson import Lesson, Result
+from cutline.objectives import TwoClasses
 from cutline.report.colours import GOLD, GREEN
-from cutline.solvers.cost.choose import choose_classifier
-from cutline.solvers.rows import Costs, Rows
-from cutline.solvers.validation import FOLDS
+from cutline.selection.sample import FOLDS, Sample
+from cutline.selection.select import select
+from cutline.solvers.rows import Rows
+from cutline.solvers.scaling import Scaling
 
-_USERS = {"Supermarket": Costs(1, 10), "Secure site": Costs(1000, 1)}
+_USERS = {"Supermarket": TwoClasses(2, 1, 10), "Secure site": TwoClasses(2, 1000, 1)}
 _OWNERS_MATCH = np.array([2.2, 1.8])
 """Owners' two match scores are normal about these, and intruders' about 0."""
 
@@ -26,7 +29,7 @@ def _fingerprints(rng: np.random.Generator, points: int) -> Rows:
     return Rows(rng.normal(size=(points, 2)) + np.outer(y > 0, _OWNERS_MATCH), y)
 
 
-def _least_cost(costs: Costs) -> float:
+def _least_cost(costs: TwoClasses) -> float:
     distance = np.linalg.norm(_OWNERS_MATCH)
     cut = distance / 2 - costs.log_odds / distance
     return float(costs.false_accept * ndtr(-cut) + costs.false_reject * ndtr(cut - distance)) / 2
@@ -38,7 +41,9 @@ def run(rng: np.random.Generator, points: int = 20_000) -> Lesson:
     train, test = _fingerprints(rng, points), _fingerprints(rng, _TEST_POINTS)
     lines, tables, results = {}, {}, list[Result]()
     for user, costs in _USERS.items():
-        lines[user] = choose_classifier(train, costs, np.arange(points) % FOLDS).thorough().w
+        sample = Sample(costs, train.y, None, np.arange(points) % FOLDS, 1.0)
+        family = LogisticFamily("linear", (), sample, train, Scaling.learn(train))
+        lines[user] = select([family], sample, None).w
         scores, key = test.scores(lines[user]), user.lower().replace(" ", "_")
         accepted = tables[user] = [float(np.mean(scores[test.y == label] > 0)) for label in (1, -1)]
         results += [
@@ -57,7 +62,7 @@ def run(rng: np.random.Generator, points: int = 20_000) -> Lesson:
             Result(
                 f"{key}_cost",
                 "  cost per try",
-                costs.losses(test, scores).mean(),
+                costs.losses(test.y, scores[None]).mean(),
                 f"{_least_cost(costs):.3g} at best",
             ),
         ]

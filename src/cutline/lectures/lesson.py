@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cutline.errors import CutlineError
+from cutline.figures import figure
 from cutline.output import replacing
-from cutline.rule.words.figures import figure
-from cutline.rule.words.screen import aligned
+from cutline.words.screen import aligned
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

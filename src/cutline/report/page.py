@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from cutline.figures import exact, figure, signed
 from cutline.fitting.job import Fitted
+from cutline.objectives import Regression, TwoClasses
 from cutline.report import plots
 from cutline.report.style import as_svg, styled
-from cutline.rule.words import card, claims
-from cutline.rule.words.figures import exact, figure, signed
+from cutline.words import card, claims
 
 _METHODS = {
     "clopper-pearson": "the exact binomial (Clopper-Pearson) bound",
@@ -53,9 +54,9 @@ def page(fitted: Fitted, command: str) -> str:
 
 def _overview(fitted: Fitted) -> Iterator[tuple[str, Figure]]:
     rule = fitted.rule
-    if len(rule.target.labels) == 2 and len(fitted.tally.count):
+    if isinstance(rule.objective, TwoClasses) and len(fitted.tally.count):
         yield "Cost against cut-off", plots.cost_by_cut_off(rule, fitted.tally)
-    if not rule.target.labels:
+    if isinstance(rule.objective, Regression):
         yield "Residuals", plots.residuals(rule, fitted.sample)
     if plots.has_boundary(rule):
         yield "The boundary", plots.boundary(rule, fitted.sample)

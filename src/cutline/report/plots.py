@@ -11,6 +11,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from cutline.certifying.tally import Tally
+from cutline.figures import visible
 from cutline.report.aggregates import (
     FEWEST,
     counts_up_to,
@@ -21,11 +22,9 @@ from cutline.report.aggregates import (
 )
 from cutline.report.colours import BLUE, GREY, RED
 from cutline.rule.formula import Formula, Weighted
-from cutline.rule.model import Rule
-from cutline.rule.words.card import conditions, kinds_of, term_name
-from cutline.rule.words.figures import visible
+from cutline.rule.record import Record
 from cutline.tables.chunk import Chunk
-from cutline.terms.kinds import Coded, DigitFeature
+from cutline.terms.digits import DigitFeature
 
 MOST_COLUMN_PLOTS = 60
 
@@ -47,7 +46,7 @@ def _short(text: str, most: int = 28) -> str:
     return text if len(text) <= most else text[: most - 1] + "\u2026"
 
 
-def _one_per_group(rule: Rule, sample: Chunk) -> Chunk:
+def _one_per_group(rule: Record, sample: Chunk) -> Chunk:
     """Several rows of one person are no crowd to hide in."""
     if not (key := rule.training.keys) or key.column not in {*sample.numbers, *sample.texts}:
         return sample
@@ -56,7 +55,7 @@ def _one_per_group(rule: Rule, sample: Chunk) -> Chunk:
     return sample.take(order[np.unique(keys, return_index=True)[1]])
 
 
-def _mistakes(rule: Rule, tally: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _mistakes(rule: Record, tally: Tally) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Round cut-offs, with the false accepts and the false rejects at each."""
     one_each = np.unique(tally.case, return_index=True)[1] if tally.is_grouped else slice(None)
     values, counts = tally.value[one_each], tally.count[one_each]
@@ -68,7 +67,7 @@ def _mistakes(rule: Rule, tally: Tally) -> tuple[np.ndarray, np.ndarray, np.ndar
     return cuts, accepted, counts_up_to(cuts, good.value, good.count)
 
 
-def cost_by_cut_off(rule: Rule, tally: Tally) -> Figure:
+def cost_by_cut_off(rule: Record, tally: Tally) -> Figure:
     (cuts, accepted, rejected), goal = _mistakes(rule, tally), rule.goal
     if goal.max_false_accept is None:
         figure, axes = _axes("Cost against cut-off")
@@ -87,7 +86,7 @@ def cost_by_cut_off(rule: Rule, tally: Tally) -> Figure:
     return figure
 
 
-def residuals(rule: Rule, sample: Chunk) -> Figure:
+def residuals(rule: Record, sample: Chunk) -> Figure:
     rows, (figure, axes) = _one_per_group(rule, sample), _axes("Residuals of training rows")
     predicted, tails = rule.formula.scores(rows)[0], [10, 25][len(rows) < _ROWS_FOR_DECILES :]
     percents = [*tails, 50, *(100 - tail for tail in reversed(tails))]
@@ -108,7 +107,7 @@ def residuals(rule: Rule, sample: Chunk) -> Figure:
     return figure
 
 
-def has_boundary(rule: Rule) -> bool:
+def has_boundary(rule: Record) -> bool:
     inputs = [column.kind for column in rule.columns if column.kind != "ignored"]
     return (
         2 <= len(rule.target.labels) <= _MOST_CLASSES
@@ -117,13 +116,13 @@ def has_boundary(rule: Rule) -> bool:
     )
 
 
-def boundary(rule: Rule, sample: Chunk) -> Figure:
+def boundary(rule: Record, sample: Chunk) -> Figure:
     rows, (figure, axes) = _one_per_group(rule, sample), _axes("The boundary, among training rows")
     across, up = (column.name for column in rule.columns if column.kind != "ignored")
     frame = [round_grid(rows.numbers[name], _STEPS) for name in (across, up)]
     x, y = np.meshgrid(*frame)
     grid = Chunk({across: x.ravel(), up: y.ravel()}, {}, np.arange(x.size))
-    given = rule.formula.classes(rule.formula.scores(grid)).reshape(x.shape)
+    given = rule.objective.decide(rule.formula.scores(grid), rule.threshold).reshape(x.shape)
     labels, truth = rule.target.labels, rule.target.classes(rows)
     colours = [RED, BLUE] if len(labels) == 2 else list(colormaps["tab10"](range(len(labels))))
     members = (rows.take(np.flatnonzero(truth == at)).numbers for at in range(len(labels)))
@@ -144,31 +143,28 @@ def boundary(rule: Rule, sample: Chunk) -> Figure:
     return figure
 
 
-def column_plots(rule: Rule, sample: Chunk) -> Iterator[tuple[str, Figure]]:
+def column_plots(rule: Record, sample: Chunk) -> Iterator[tuple[str, Figure]]:
     """What each column adds to the score by itself, the columns that matter most first."""
     by_column: dict[str, list[Weighted]] = {}
     for part in sorted(rule.formula.terms, key=lambda part: -part.spread):
-        if isinstance(part.term, DigitFeature):
-            by_column[term_name(part.term, {})] = [part]
-        elif len(part.term.columns) == 1:
-            by_column.setdefault(part.term.columns[0], []).append(part)
+        if len(part.term.columns) == 1 or isinstance(part.term, DigitFeature):
+            by_column.setdefault(part.term.subject, []).append(part)
     for name, parts in list(by_column.items())[:MOST_COLUMN_PLOTS]:
-        draw = _bars if isinstance(parts[0].term, Coded) else _curve
+        draw = _bars if parts[0].term.has_levels else _curve
         yield name, draw(rule, name, parts, sample)
 
 
-def _unit(rule: Rule) -> str:
+def _unit(rule: Record) -> str:
     return "points" if rule.formula.whole_points else "adds to the score"
 
 
-def _bars(rule: Rule, name: str, parts: list[Weighted], sample: Chunk) -> Figure:
+def _bars(rule: Record, name: str, parts: list[Weighted], sample: Chunk) -> Figure:
     term, weights = parts[0].term, np.array(parts[0].weights)[:_MOST_CLASSES, :_MOST_BARS]
-    assert isinstance(term, Coded)
-    counts = np.bincount(term.levels(sample), minlength=term.width)
+    counts = np.bincount(term.values(sample), minlength=term.width)
     shares = ["few" if 0 < count < FEWEST else f"{count / len(sample):.0%}" for count in counts]
     names = [
         f"{_short(text)} ({share})"
-        for text, share in zip(conditions(term, kinds_of(rule)), shares, strict=True)
+        for text, share in zip(term.conditions(rule.kinds), shares, strict=True)
     ]
     figure, axes = _axes(name, height=max(2.2, 1.1 + 0.24 * weights.shape[1]))
     places, thickness = np.arange(weights.shape[1]), 0.7 / len(weights)
@@ -182,9 +178,9 @@ def _bars(rule: Rule, name: str, parts: list[Weighted], sample: Chunk) -> Figure
     return figure
 
 
-def _curve(rule: Rule, name: str, parts: list[Weighted], sample: Chunk) -> Figure:
+def _curve(rule: Record, name: str, parts: list[Weighted], sample: Chunk) -> Figure:
     rows, (figure, axes) = _one_per_group(rule, sample), _axes(name, height=2.2)
-    term, is_date = parts[0].term, kinds_of(rule).get(name) == "date"
+    term, is_date = parts[0].term, rule.kinds.get(name) == "date"
     if isinstance(term, DigitFeature):
         grid = round_grid(term.values(rows), _STEPS)
         added = np.array(parts[0].weights) * grid

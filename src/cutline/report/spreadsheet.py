@@ -7,9 +7,9 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from cutline.rule.applying import Scored, score_table
-from cutline.rule.model import Rule
-from cutline.rule.novelty import OnShift
+from cutline.applying.novelty import OnShift
+from cutline.applying.scoring import Scored, score_table
+from cutline.rule.record import Record
 from cutline.tables.columns import distinct_names
 from cutline.tables.conversion import as_text
 from cutline.tables.options import ReadOptions
@@ -20,7 +20,7 @@ _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 
 
 def write_predictions(
-    rule: Rule,
+    rule: Record,
     data: Any,
     read_options: ReadOptions,
     reasons: int,
@@ -35,11 +35,11 @@ def write_predictions(
         file.write(lines if at else header + lines)
 
 
-def _as_csv(rule: Rule, scored: Scored) -> tuple[bytes, bytes]:
+def _as_csv(rule: Record, scored: Scored) -> tuple[bytes, bytes]:
     """The header, and the rows."""
     labels = _kept_as_text(pl.Series([label.text for label in rule.target.labels], dtype=pl.String))
     score = pl.Series("score", scored.scores.max(axis=0))
-    prediction = labels.gather(rule.formula.classes(scored.scores)) if len(labels) else score
+    prediction = labels.gather(scored.decided) if len(labels) else score
     score = score.cast(pl.Int64) if rule.formula.whole_points else score
     columns = [prediction.alias("prediction"), score]
     if scored.reasons:

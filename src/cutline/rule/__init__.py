@@ -1,1 +1,1 @@
-"""A fitted rule: its score, its words, its file and its SQL."""
+"""A fitted rule as data: what its file stores, and its score."""

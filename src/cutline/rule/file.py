@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -10,7 +10,9 @@ from cutline import limits
 from cutline.errors import CutlineError
 from cutline.output import replacing
 from cutline.progress import notes
-from cutline.rule.model import EDITED, FORMAT, VERSION, Rule
+from cutline.rule.record import EDITED, FORMAT, VERSION, Record
+
+R = TypeVar("R", bound=Record)
 
 _FLAT_LIST = re.compile(rb"\[\n[^\[\]{}]*?\n *\]")
 
@@ -20,7 +22,7 @@ class _Heading(msgspec.Struct):
     version: Any = None
 
 
-def to_json(rule: Rule) -> bytes:
+def to_json(rule: Record) -> bytes:
     """Indented, with each flat list on one line. JSON strings never hold a raw line break."""
     stored = msgspec.to_builtins(rule)
     if rule.version == 1:
@@ -29,13 +31,12 @@ def to_json(rule: Rule) -> bytes:
     return _FLAT_LIST.sub(lambda found: re.sub(rb"\n *", b" ", found[0]), indented) + b"\n"
 
 
-def save(rule: Rule, path: str | os.PathLike[str]) -> None:
+def save(rule: Record, path: str | os.PathLike[str]) -> None:
     with replacing(path) as file:
         file.write(to_json(rule))
 
 
-def load(path: str | os.PathLike[str]) -> Rule:
-    """Read a rule that `Rule.save` or `cutline fit -o` wrote."""
+def read(path: str | os.PathLike[str], kind: type[R]) -> R:
     try:
         with open(path, "rb") as file:
             limits.RULE_BYTES.check(os.fstat(file.fileno()).st_size, str(path))
@@ -44,7 +45,7 @@ def load(path: str | os.PathLike[str]) -> Rule:
         raise CutlineError(f"Cannot read {path}: {error.strerror}.") from error
     try:
         _check_heading(msgspec.json.decode(raw, type=_Heading), path)
-        rule = msgspec.json.decode(raw, type=Rule)
+        rule = msgspec.json.decode(raw, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise CutlineError(
             f"{path} is damaged, or is no rule file: {error}. Restore it, or fit the rule again."

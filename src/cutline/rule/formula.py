@@ -4,24 +4,27 @@ import numpy as np
 from msgspec.structs import force_setattr
 
 from cutline.tables.chunk import Chunk
-from cutline.terms.kinds import Coded, Stored, Term
+from cutline.terms.base import Stored
+from cutline.terms.expressions import Expression
+from cutline.terms.kinds import Term
 
 
 class Weighted(Stored, frozen=True):
     term: Term
     weights: tuple[tuple[float, ...], ...]
-    """One list per score, holding the weight of a dense term or of each level."""
+    """One list per score, holding the term's weight, or that of each of its levels."""
     spread: float = 0.0
     """How much the term moves the score among training rows. It orders what is shown."""
     reference: float = 0.0
     """What the term gives a strong case. Reasons are measured from it."""
 
-    def contributions(self, chunk: Chunk, out: np.ndarray | None = None) -> np.ndarray:
+    def lowered(self, score: int) -> Expression:
+        """What the term adds to one score."""
+        return self.term.lowered(np.array(self.weights[score]))
+
+    def contributions(self, chunk: Chunk) -> np.ndarray:
         """What the term adds to each score (first axis) of each row (second axis)."""
-        weights = np.array(self.weights)
-        if isinstance(self.term, Coded):
-            return weights.take(self.term.levels(chunk), axis=1, out=out, mode="clip")
-        return np.multiply(weights, self.term.values(chunk), out=out)
+        return self.term.lowered(np.array(self.weights)).evaluate(chunk)
 
 
 class Formula(Stored, frozen=True):
@@ -46,12 +49,6 @@ class Formula(Stored, frozen=True):
     def scores(self, chunk: Chunk) -> np.ndarray:
         """One row per score. Column by column, because BLAS would add in another order."""
         scores = np.repeat(np.array(self.intercepts)[:, None], len(chunk), axis=1)
-        product = np.empty_like(scores)
         for part in self.terms:
-            scores += part.contributions(chunk, product)
+            scores += part.contributions(chunk)
         return scores
-
-    def classes(self, scores: np.ndarray) -> np.ndarray:
-        if len(scores) > 1:
-            return scores.argmax(axis=0)
-        return (scores[0] > self.threshold).view(np.int8)

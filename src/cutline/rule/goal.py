@@ -4,8 +4,10 @@ from typing import Annotated
 
 import msgspec
 
+from cutline.objectives import Objective, Regression, objective_of
 from cutline.rule.guarantee import Measure, Share
-from cutline.terms.kinds import Stored
+from cutline.rule.target import Target
+from cutline.terms.base import Stored
 
 Cost = Annotated[float, msgspec.Meta(gt=0)]
 
@@ -20,8 +22,11 @@ class Goal(Stored, frozen=True):
     trivial: float = 0.0
     """The best single answer on the training rows: a label's index, or the mean."""
 
-    def measure(self, labels: int) -> Measure:
-        if not labels:
+    def objective(self, target: Target) -> Objective:
+        return objective_of(len(target.labels), self.cost_false_accept, self.cost_false_reject)
+
+    def measure(self, objective: Objective) -> Measure:
+        if isinstance(objective, Regression):
             return "band"
         if self.max_false_accept is not None:
             return "false_accept"

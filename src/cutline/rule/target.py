@@ -5,10 +5,11 @@ from contextlib import suppress
 import numpy as np
 
 from cutline.errors import CutlineError, listing
+from cutline.objectives import Objective, objective_of
 from cutline.tables.cells.text import category_key
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column
-from cutline.terms.kinds import Stored
+from cutline.terms.base import Stored
 
 UNLABELLED, UNKNOWN = -1, -2
 
@@ -28,6 +29,15 @@ class Target(Stored, frozen=True):
     @property
     def name(self) -> str:
         return self.column.name
+
+    @property
+    def objective(self) -> Objective:
+        """With every mistake costing the same."""
+        return objective_of(len(self.labels))
+
+    def truth(self, chunk: Chunk) -> np.ndarray:
+        """Each row's class, or in regression its amount."""
+        return self.classes(chunk) if self.labels else chunk.numbers[self.name]
 
     def classes(self, chunk: Chunk) -> np.ndarray:
         """Each row's index among the labels (0 in regression), or UNLABELLED, or UNKNOWN."""

@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 
 from cutline.rule.guarantee import Count
-from cutline.terms.kinds import Stored
+from cutline.terms.base import Stored
 
 Hashes = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]*$")]
 

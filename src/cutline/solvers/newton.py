@@ -1,12 +1,11 @@
-"""Damped Newton's method: minimise sum(weight * loss(score, y)) + w' P w / 2.
+"""Damped Newton's method, for one score and up to several hundred weights.
 
 Each step is one pass, which gives the loss and its gradient. The Hessian takes most of the time,
-so after a short step the last one is used again. Dense columns must be standardised, and the
-caller must hold `serial_blas`.
+so after a short step the last one is used again.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -14,17 +13,16 @@ from scipy.linalg import lapack
 
 from cutline.blocks import Blocks
 from cutline.solvers.gram import gram
+from cutline.solvers.losses import Loss
 from cutline.solvers.rows import Rows
 
-Loss = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray], None]
-"""See `kernels.losses`."""
-
-TOLERANCE = 1e-4
+Bounds = tuple[np.ndarray, np.ndarray]
+"""The least and the largest that each weight may be."""
 
 _SUFFICIENT_GAIN = 0.1
 _SHORTEST_STEP = 1e-3
 _SHORT_STEP = 0.02
-"""As the share of the loss that it promises."""
+"""As its decrement's share of the loss."""
 _FAST_PROGRESS = 0.1
 
 
@@ -35,43 +33,14 @@ class Minimum:
     """Of the loss alone, near `w`."""
 
 
-def squared_loss(
-    scores: np.ndarray,
-    y: np.ndarray,
-    weights: np.ndarray,
-    curvature: np.ndarray,
-    residual: np.ndarray,
-) -> None:
-    """(y - score)^2 / 2"""
-    np.subtract(y, scores, out=residual)
-    curvature[:] = weights
-    np.multiply(weights / 2, residual**2, out=scores)
-
-
-def ridge_penalty(size: int, ridge: float, fit_intercept: bool = True) -> np.ndarray:
-    """P for a ridge on every weight. The intercept is free, or else pinned to 0."""
-    return np.diag(np.append(np.full(size - 1, float(ridge)), 0.0 if fit_intercept else 1e100))
-
-
-def final_tolerance(rows: float) -> float:
-    """A step that promises p leaves about p^2 / rows, so many rows can spare a last pass."""
-    return 0.05 * rows**0.5 if rows > 1e6 else TOLERANCE
-
-
-def row_terms(rows: Rows, loss: Loss, w: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-    """The total loss, and each row's curvature and pull."""
-    losses, curvature, residual = rows.scores(w), np.empty(len(rows)), np.empty(len(rows))
-    loss(losses, rows.y, rows.mass, curvature, residual)
-    return losses.sum(), curvature, residual
-
-
 def _expansion(rows: Rows, loss: Loss, w: np.ndarray, with_hessian: bool) -> np.ndarray:
     """Minus the gradient and then the loss, in a last row, below the Hessian if asked."""
-    total, curvature, residual = row_terms(rows, loss, w)
+    found = loss(rows.scores(w[None]), rows.y, rows.mass)
     if not with_hessian:
-        return np.append(rows.products((curvature * residual)[None]), total)[None]
-    products = gram(Rows(rows.X, residual, curvature, rows.codes, rows.widths))
-    products[-1, -1] = total
+        return np.append(rows.products(found.slope), found.loss)[None]
+    working_residuals = found.slope[0] / np.maximum(found.curvature[0], 1e-300)
+    products = gram(replace(rows, y=working_residuals, weights=found.curvature[0]))
+    products[-1, -1] = found.loss
     return products
 
 
@@ -80,15 +49,13 @@ def newton(
     loss: Loss,
     penalty: np.ndarray,
     start: np.ndarray,
-    tolerance: float = TOLERANCE,
-    max_passes: int = 40,
-    hessian: np.ndarray | None = None,
-    always_afresh: bool = False,
+    tolerance: float,
+    bounds: Bounds | None,
+    hessian: np.ndarray | None,
+    max_passes: int,
+    reuse: bool,
 ) -> Minimum:
-    """Stop once a step promises less than `tolerance`; that last step is taken unchecked.
-
-    `hessian` is the loss's own near `start`, if it is known. `always_afresh` reuses none.
-    """
+    """See `minimise`. The start must be within the bounds."""
     w, step = start, np.zeros_like(start)
     best, decrement, length = np.inf, 0.0, 1.0
     is_stale, solve = hessian is None, None
@@ -109,12 +76,22 @@ def newton(
             solve = inverse_of(hessian + penalty)
         descent = sums[-1, :-1] - penalty_gradient
         step = solve(descent)
+        if bounds and not ((bounds[0] <= w + step) & (w + step <= bounds[1])).all():
+            step = _step_within(hessian + penalty, descent, (bounds[0] - w, bounds[1] - w))
         earlier, decrement = decrement or np.inf, descent @ step
         if decrement < tolerance:
             return Minimum(w + step, hessian)
         is_slow = not is_stale and decrement > _FAST_PROGRESS * earlier
-        is_stale = always_afresh or is_slow or decrement > _SHORT_STEP * value
+        is_stale = not reuse or is_slow or decrement > _SHORT_STEP * value
     return Minimum(w, hessian)
+
+
+def _step_within(hessian: np.ndarray, descent: np.ndarray, bounds: Bounds) -> np.ndarray:
+    """The Newton step under bounds, which is a bounded least-squares problem."""
+    from scipy.optimize import lsq_linear
+
+    root = np.linalg.cholesky(hessian)
+    return lsq_linear(root.T, np.linalg.solve(root, descent), bounds, method="bvls").x.clip(*bounds)
 
 
 def inverse_of(hessian: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

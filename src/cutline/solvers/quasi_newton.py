@@ -1,25 +1,25 @@
-"""L-BFGS on many ridge problems at once, where Newton's method would cost too much.
+"""L-BFGS on several problems at once, where Newton's method would cost too much.
 
 The problems take their steps together, so a pass over the rows is two matrix products for them
 all. One Gram matrix, scaled by each problem's mean curvature, stands in for every Hessian. SciPy's
 L-BFGS takes one problem at a time, and no such stand-in.
 
-Weights have the shape (problems, scores per row, terms), and dense columns must be standardised.
+Weights have the shape (problems, scores per row, terms). The problems differ in how they weigh
+the rows, whose `weights` have a column for each.
 """
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from scipy.linalg import eigh
 
+from cutline.blocks import Blocks
 from cutline.solvers.gram import gram
+from cutline.solvers.losses import Loss
+from cutline.solvers.penalty import Penalty
 from cutline.solvers.rows import Rows
-
-Measure = Callable[[np.ndarray, np.ndarray], np.ndarray]
-"""From some problems' weights and numbers: per score, the gradient, the curvature and the loss."""
 
 _WIDEST_EXACT = 1000
 _MEMORY = 6
@@ -65,26 +65,23 @@ class Spectrum:
         values, vectors = eigh([[1 + length**2, length], [length, 1]])
         return cls(plane @ vectors, np.maximum(values, 0), rest=1.0)
 
-    def solve(self, gradients: np.ndarray, curvature: np.ndarray, ridges: np.ndarray) -> np.ndarray:
-        """Divide each gradient by its curvature times this matrix, plus its ridge."""
-        flat, bend = gradients.reshape(-1, gradients.shape[-1]), curvature.reshape(-1, 1)
-        ridge = np.repeat(ridges, gradients.shape[1])[:, None]
-        elsewhere = 1 / (bend * self.rest + ridge)
-        along = flat @ self.vectors * (1 / (bend * self.values + ridge) - elsewhere)
+    def solve(self, gradients: np.ndarray, curvature: np.ndarray, ridge: float) -> np.ndarray:
+        """Divide each gradient by its curvature times this matrix, plus the ridge."""
+        flat, scale = gradients.reshape(-1, gradients.shape[-1]), curvature.reshape(-1, 1)
+        elsewhere = 1 / (scale * self.rest + ridge)
+        along = flat @ self.vectors * (1 / (scale * self.values + ridge) - elsewhere)
         return (along @ self.vectors.T + flat * elsewhere).reshape(gradients.shape)
 
 
 @dataclass(frozen=True)
-class RidgeProblems:
-    """Problem p minimises its loss plus ridges[p] |w|^2 / 2."""
-
-    measure: Measure
-    ridges: np.ndarray
+class QuasiNewton:
+    blocks: Blocks[Rows]
+    loss: Loss
+    penalty: Penalty
     spectrum: Spectrum
-    fit_intercept: bool
 
     def minimise(self, start: np.ndarray, tolerance: float) -> np.ndarray:
-        """A problem ends once its step promises less than `tolerance`; that step is taken."""
+        """See `minimise.minimise`. Each problem ends by itself."""
         W = np.array(start)
         batches = min(-(-W.size // _WEIGHTS_AT_ONCE), len(W))
         for which in np.array_split(np.arange(len(W)), batches):
@@ -95,9 +92,9 @@ class RidgeProblems:
         value, gradient, curvature = self._measured(W[which], which)
         pairs: deque[tuple[np.ndarray, np.ndarray, np.ndarray]] = deque(maxlen=_MEMORY)
         length = np.ones_like(value)
-        doubt = 10 if self.spectrum.rest else 1  # A guessed spectrum can understate a promise.
+        doubt = 10 if self.spectrum.rest else 1  # A guessed spectrum can understate the gain.
         for _ in range(_MOST_PASSES):
-            step = self._step(gradient, curvature, which, pairs)
+            step = self._step(gradient, curvature, pairs)
             decrement = -_dots(gradient, step)
             is_close = (doubt * decrement < np.minimum(tolerance, _SHARE_OF_LOSS * value)).ravel()
             W[which[is_close]] += (length * step)[is_close]
@@ -124,18 +121,18 @@ class RidgeProblems:
             length = np.where(gained, 1.0, length / 2)
 
     def _measured(self, W: np.ndarray, which: np.ndarray) -> tuple[np.ndarray, ...]:
-        sums, penalty_gradient = self.measure(W, which), W * self.ridges[which, None, None]
+        """The penalised loss, its gradient, and each score's total curvature."""
+        sums = self.blocks.total(partial(_sums, loss=self.loss, W=W, which=which))
+        penalty_gradient = W * self.penalty.ridge
         penalty_gradient[..., -1] = W[..., -1] * _INTERCEPT_RIDGE
-        gradient = sums[..., :-2] + penalty_gradient
-        gradient[..., -1] *= self.fit_intercept
-        loss = sums[..., -1:].sum(axis=1, keepdims=True)
-        return loss + _dots(W, penalty_gradient) / 2, gradient, sums[..., -2:-1]
+        gradient = penalty_gradient - sums[..., :-2]
+        gradient[..., -1] *= self.penalty.fit_intercept
+        return sums[:, :1, -1:] + _dots(W, penalty_gradient) / 2, gradient, sums[..., -2:-1]
 
     def _step(
         self,
         gradient: np.ndarray,
         curvature: np.ndarray,
-        which: np.ndarray,
         pairs: deque[tuple[np.ndarray, np.ndarray, np.ndarray]],
     ) -> np.ndarray:
         """The two-loop recursion, over pairs of a step and the change of gradient along it."""
@@ -143,12 +140,12 @@ class RidgeProblems:
         for earlier, change, scale in reversed(pairs):
             shares.append(scale * _dots(earlier, step))
             step -= shares[-1] * change
-        solve = partial(self.spectrum.solve, curvature=curvature, ridges=self.ridges[which])
+        solve = partial(self.spectrum.solve, curvature=curvature, ridge=float(self.penalty.ridge))
         step = solve(step)
         if pairs:  # The stand-in is scaled to agree with the last step.
             _, change, scale = pairs[-1]
             step /= np.clip(scale * _dots(change, solve(change)), 0.1, 10)
-        step[..., -1] *= self.fit_intercept
+        step[..., -1] *= self.penalty.fit_intercept
         if step.shape[1] > 1:  # Moving every class's score alike changes no chance.
             step -= step.mean(axis=1, keepdims=True)
         for earlier, change, scale in pairs:
@@ -156,9 +153,16 @@ class RidgeProblems:
         return step
 
 
-def last_tolerance(weights: int) -> float:
-    """Sampling noise alone moves the loss by about the number of weights."""
-    return weights / 10_000
+def _sums(rows: Rows, loss: Loss, W: np.ndarray, which: np.ndarray) -> np.ndarray:
+    """For each of these problems and its scores: minus the gradient, the curvature and the loss."""
+    scores = rows.scores(W.reshape(-1, W.shape[-1])).reshape(*W.shape[:2], len(rows))
+    weights, totals = np.atleast_2d(rows.mass.T)[which], np.empty((*W.shape[:2], 2))
+    for own, mass, total in zip(scores, weights, totals, strict=True):
+        found = loss(own, rows.y, mass)
+        total[:, 0], total[:, 1] = found.curvature.sum(axis=1), found.loss
+        own[:] = found.slope
+    slopes = rows.products(scores.reshape(W.shape[0] * W.shape[1], len(rows))).reshape(W.shape)
+    return np.concatenate([slopes, totals], axis=-1)
 
 
 def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:

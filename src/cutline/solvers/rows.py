@@ -53,6 +53,10 @@ class Rows:
         """Each row's weight, 1 where none was given."""
         return np.ones(len(self)) if self.weights is None else self.weights
 
+    def weighted(self, factors: np.ndarray | float) -> "Rows":
+        """The same rows, with their weights multiplied."""
+        return replace(self, weights=self.mass * factors) if np.any(factors != 1) else self
+
     def take(self, which: Any) -> "Rows":
         """The rows picked by a slice or by indices."""
         weights = None if self.weights is None else self.weights[which]
@@ -62,7 +66,9 @@ class Rows:
     def blocks(self, scores: int = 0) -> Blocks["Rows"]:
         """Cut to suit work that keeps this many `scores` for each row."""
         columns = (entries_per_row(self.X) if self.is_sparse else self.n_numeric) + len(self.widths)
-        return Blocks(row_ranges(len(self), columns + 4 * scores), self.take)
+        # Each block gives a gradient per score, so it should hold many times as many numbers.
+        cells = max(2**19, 10 * scores * self.n_weights)
+        return Blocks(row_ranges(len(self), columns + 4 * scores, cells), self.take)
 
     def dense_blocks(self) -> Blocks["Rows"]:
         return Blocks(row_ranges(len(self), self.n_weights), self.take).map(Rows.densified)
@@ -117,36 +123,3 @@ def _taken(X: Any, which: Any) -> Any:
 def as_signs(rows: Rows, classes: int) -> Rows:
     """Class indices as one target per class: +1 for the row's own and -1 for the others."""
     return replace(rows, y=np.where(rows.y[:, None] == np.arange(classes), 1.0, -1.0))
-
-
-@dataclass(frozen=True)
-class Costs:
-    """What a mistake costs on a row with y = -1, and on a row with y = +1."""
-
-    false_accept: float = 1.0
-    false_reject: float = 1.0
-
-    def applied(self, rows: Rows) -> Rows:
-        """The rows, each weighted by the cost of getting it wrong."""
-        costs = np.where(rows.y > 0, self.false_reject, self.false_accept)
-        return replace(rows, weights=rows.mass * costs)
-
-    @property
-    def log_odds(self) -> float:
-        """What to add to the log-odds of +1 so that their sign gives the cheaper decision."""
-        return float(np.log(self.false_reject / self.false_accept))
-
-    def losses(self, rows: Rows, scores: np.ndarray) -> np.ndarray:
-        """Each row's weighted cost, under each row of `scores`."""
-        return ((scores > 0) != (rows.y > 0)) * self.applied(rows).mass
-
-    def log_losses(self, rows: Rows, scores: np.ndarray) -> np.ndarray:
-        """The smooth counterpart of `losses`, which tells close rules apart on fewer rows."""
-        margins = rows.y * scores
-        losses = np.log1p(np.exp(-np.abs(margins))) - np.minimum(margins, 0)
-        return losses * self.applied(rows).mass
-
-    def averaging_one(self, rows: Rows) -> "Costs":
-        """The same ratio of costs, in a unit that leaves a ridge's meaning unchanged."""
-        unit = self.applied(rows).mass.sum() / rows.mass.sum()
-        return Costs(self.false_accept / unit, self.false_reject / unit)

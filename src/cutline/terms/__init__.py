@@ -1,1 +1,1 @@
-"""Columns to the numbers that weights multiply."""
+"""Columns to the numbers that weights multiply. One module per kind of term."""

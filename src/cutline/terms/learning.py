@@ -11,16 +11,11 @@ from cutline import limits
 from cutline.errors import CutlineError
 from cutline.tables.cells.text import category_key
 from cutline.tables.chunk import Chunk, Text
-from cutline.terms.kinds import (
-    Categories,
-    Coded,
-    DigitFeature,
-    Factor,
-    IsMissing,
-    Product,
-    Ranges,
-    Term,
-)
+from cutline.terms.categories import Categories
+from cutline.terms.digits import DigitFeature
+from cutline.terms.kinds import Term
+from cutline.terms.products import Factor, IsMissing, Product
+from cutline.terms.ranges import Ranges
 from cutline.terms.round_numbers import in_order, round_cuts, roundest
 
 DEGREES = {"linear": 1, "squares": 1, "poly2": 2, "poly3": 3}
@@ -57,13 +52,13 @@ def learn_terms(sample: Chunk, inputs: Sequence[str], features: str) -> list[Ter
             terms.append(IsMissing(name))
     for power in range(2, degree + 1):
         terms += map(Product, combinations_with_replacement(factors.values(), power))
-    return [term for term in terms if not isinstance(term, Categories) or _splits(term, sample)]
+    return [term for term in terms if not term.has_levels or _splits(term, sample)]
 
 
-def fine_terms(sample: Chunk, inputs: Sequence[str]) -> list[Coded]:
+def fine_terms(sample: Chunk, inputs: Sequence[str]) -> list[Ranges | Categories]:
     """The finest ranges and categories, from which a scorecard's are merged."""
     count = min(max(len(sample) // 50, 8), 64)
-    terms: list[Coded] = []
+    terms: list[Ranges | Categories] = []
     for name in inputs:
         if name in sample.texts:
             terms.append(_categories(name, sample.texts[name], _MOST_CATEGORIES_TO_GROUP))
@@ -73,23 +68,12 @@ def fine_terms(sample: Chunk, inputs: Sequence[str]) -> list[Coded]:
     return terms
 
 
-def merged(term: Coded, groups: Sequence[int]) -> Coded:
-    """The term in which fine level k has become level groups[k]."""
-    if isinstance(term, Ranges):
-        cuts = tuple(cut for k, cut in enumerate(term.cuts) if groups[k] != groups[k + 1])
-        return Ranges(term.column, cuts, groups[term.missing])
-    members: list[list[str]] = [[] for _ in range(max(groups) + 1)]
-    for values, group in zip(term.groups, groups, strict=True):
-        members[group] += values
-    return Categories(term.column, tuple(map(tuple, members)), groups[term.other])
-
-
 def _varies(sample: Chunk, name: str) -> bool:
     return bool(np.fmin.reduce(sample.numbers[name]) < np.fmax.reduce(sample.numbers[name]))
 
 
-def _splits(term: Categories, sample: Chunk) -> bool:
-    return bool(np.ptp(term.levels(sample)))
+def _splits(term: Term, sample: Chunk) -> bool:
+    return bool(np.ptp(term.values(sample)))
 
 
 def _factor(sample: Chunk, name: str, centred: bool) -> Factor:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.blocks import Blocks
-from cutline.kernels.losses import logistic_loss, sigmoid_loss
 from cutline.kernels.vertex_walk import ROW_PADDING, walk
-from cutline.solvers.newton import Loss, newton, ridge_penalty
+from cutline.solvers.losses import Loss, logistic, sigmoid
+from cutline.solvers.minimise import minimise
 from cutline.solvers.optimal.geometry import Geometry
+from cutline.solvers.penalty import Penalty
 from cutline.solvers.rows import Rows
 
 _ANNEALED_CELLS = 400_000
@@ -42,18 +43,19 @@ class _SmoothFits:
         near, d = np.abs(self.X @ w) < _BAND, len(w)
         blocks = Blocks[Rows]([Rows(self.X[near], np.ones(near.sum()), weights[near])])
         self.work += _PASSES_PER_STAGE * (near.sum() * (60 + d * d / 12) + 200_000)
-        penalty = ridge_penalty(d + 1, ridge, fit_intercept=False)
+        penalty = Penalty(ridge, fit_intercept=False)
         start, passes = np.append(w, 0), _PASSES_PER_STAGE
-        return newton(blocks, loss, penalty, start, _TOLERANCE, passes, always_afresh=True).w[:-1]
+        fit = minimise(blocks, loss, penalty, start, _TOLERANCE, max_passes=passes, reuse=False)
+        return fit.w[:-1]
 
     def logistic(self, weights: np.ndarray) -> np.ndarray:
-        return self.fit(logistic_loss, weights, 1.0, np.zeros(self.X.shape[1]))
+        return self.fit(logistic, weights, 1.0, np.zeros(self.X.shape[1]))
 
     def anneal(self, w: np.ndarray, stages: int) -> Found:
         """Sharpen the sigmoid stage by stage, and keep the stage with the fewest real mistakes."""
         path = [w]
         for stage in range(stages):
-            path.append(self.fit(sigmoid_loss, self.costs, 0.5 / 4**stage, 1.3 * path[-1]))
+            path.append(self.fit(sigmoid, self.costs, 0.5 / 4**stage, 1.3 * path[-1]))
         costs = [self.geometry.cost(w) for w in path]
         work = self.work + 3 * len(path) * self.geometry.problem.Z.size
         return Found(path[int(np.argmin(costs))], min(costs), work)
@@ -70,7 +72,7 @@ def restart(geometry: Geometry, best: np.ndarray, rng: np.random.Generator) -> F
     shaken = fits.costs * rng.exponential(size=len(fits.costs))
     margin = np.median(np.abs(fits.X @ best))
     w = best * _SOFTENED_MARGIN / margin if margin and rng.random() < 0.5 else fits.logistic(shaken)
-    annealed = fits.anneal(fits.fit(sigmoid_loss, shaken, 1.0, w), stages=6)
+    annealed = fits.anneal(fits.fit(sigmoid, shaken, 1.0, w), stages=6)
     walked = wander(geometry, annealed.w, annealed.work, rng)
     better = min(walked, annealed, key=lambda found: found.cost)
     return Found(better.w, better.cost, annealed.work + walked.work)

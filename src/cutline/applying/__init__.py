@@ -1,0 +1,1 @@
+"""Apply a rule to new rows: their scores, their reasons, and what is odd about them."""

@@ -1,0 +1,124 @@
+"""All that a rule file stores."""
+
+from collections.abc import Iterator
+from typing import Final, Literal, Self
+
+from msgspec.structs import force_setattr
+
+from cutline.objectives import Objective
+from cutline.rule.formula import Formula
+from cutline.rule.goal import Goal
+from cutline.rule.guarantee import Guarantee
+from cutline.rule.seal import seal_of
+from cutline.rule.target import Target
+from cutline.rule.training import Training
+from cutline.tables.columns import Column
+from cutline.terms.base import Stored
+
+FORMAT: Final = "cutline-rule"
+VERSION: Final = 2
+
+EDITED = (
+    "the rule was edited after it was tested, so its guarantee is withdrawn. "
+    "`cutline certify RULE DATA -o NEW` gives it a new one from fresh rows"
+)
+
+
+class Record(Stored, frozen=True, kw_only=True):
+    """A fitted rule with its guarantee."""
+
+    format: Literal["cutline-rule"]
+    version: Literal[1, 2]
+    seal: str | None = None
+    target: Target
+    goal: Goal
+    guarantee: Guarantee
+    columns: tuple[Column, ...]
+    formula: Formula
+    training: Training
+
+    @classmethod
+    def sealed(
+        cls,
+        target: Target,
+        goal: Goal,
+        guarantee: Guarantee,
+        columns: tuple[Column, ...],
+        formula: Formula,
+        training: Training,
+    ) -> Self:
+        """The rule whose formula this guarantee was measured on."""
+        return cls(
+            format=FORMAT,
+            version=VERSION,
+            seal=seal_of(target, goal, guarantee, columns, formula),
+            target=target,
+            goal=goal,
+            guarantee=guarantee,
+            columns=columns,
+            formula=formula,
+            training=training,
+        )
+
+    @property
+    def edited(self) -> bool:
+        """Whether it was changed after it was tested. Format 1 has no seal to tell by."""
+        parts = self.target, self.goal, self.guarantee, self.columns, self.formula
+        return self.version > 1 and self.seal != seal_of(*parts)
+
+    def __post_init__(self) -> None:
+        if self.edited:
+            force_setattr(self, "guarantee", self._withdrawn())
+        if fault := next(self._faults(), None):
+            raise ValueError(fault)
+
+    def _withdrawn(self) -> Guarantee:
+        labels = self.objective.n_labels
+        return Guarantee(
+            measure=self.goal.measure(self.objective),
+            estimate=None,
+            bound=None,
+            confidence=self.guarantee.confidence,
+            rows=0,
+            method="none",
+            basis=self.guarantee.basis,
+            tested=0,
+            counts=((0,) * labels,) * labels,
+            no_bound_because=EDITED,
+        )
+
+    def _faults(self) -> Iterator[str]:
+        labels, scores = self.objective.n_labels, len(self.formula.intercepts)
+        if labels == 1 or scores != self.objective.n_scores:
+            yield "the intercepts do not match the labels"
+        if self.guarantee.measure != self.goal.measure(self.objective):
+            yield "the guarantee does not match the goal"
+        if labels and self.goal.trivial not in range(labels):
+            yield "the trivial answer is no label"
+        if [len(row) for row in self.guarantee.counts] != [labels] * labels:
+            yield "the counts do not match the labels"
+        kinds = self.kinds
+        for part in self.formula.terms:
+            term = part.term
+            if [len(weights) for weights in part.weights] != [term.width] * scores:
+                yield f"the weights of {term.columns[0]!r} do not match its levels"
+            if any(kinds.get(name) not in term.column_kinds for name in term.columns):
+                yield f"a term does not match the type of {term.columns[0]!r}"
+
+    @property
+    def objective(self) -> Objective:
+        return self.goal.objective(self.target)
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        """Each column's type, by its name."""
+        return {column.name: column.kind for column in self.columns}
+
+    @property
+    def task(self) -> str:
+        return "classify" if self.target.labels else "regress"
+
+    @property
+    def threshold(self) -> float:
+        """With two classes, the rule accepts when `score` is strictly above this."""
+        return self.formula.threshold

@@ -1,0 +1,98 @@
+"""The small tree that every term lowers to. Python evaluates it, and each export walks it.
+
+Weights come as an array whose last axis runs over a term's lines. With a row per score, one walk
+evaluates every score.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from cutline.tables.chunk import Chunk
+
+
+@dataclass(frozen=True)
+class Constant:
+    value: float | np.ndarray
+
+    def evaluate(self, chunk: Chunk) -> np.ndarray:
+        return np.asarray(self.value)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A numeric column's value, or `fill` if it is missing, clamped to a range if there is one."""
+
+    column: str
+    fill: float
+    within: tuple[float, float] | None = None
+
+    def evaluate(self, chunk: Chunk) -> np.ndarray:
+        cells = chunk.numbers[self.column]
+        if chunk.has_gaps(self.column):
+            cells = np.where(np.isnan(cells), self.fill, cells)
+        is_inside = self.within is None or chunk.is_within(self.column, *self.within)
+        return cells if is_inside else cells.clip(*self.within or ())
+
+
+@dataclass(frozen=True)
+class Steps:
+    """values[k] where k of the cuts are below the column's value, and values[missing] in a gap."""
+
+    column: str
+    cuts: tuple[float, ...]
+    missing: int
+    values: np.ndarray
+
+    def evaluate(self, chunk: Chunk) -> np.ndarray:
+        cells = chunk.numbers[self.column]
+        levels = np.zeros(len(cells), np.min_scalar_type(len(self.cuts) + 1))
+        for cut in self.cuts:  # For so few cuts this is several times faster than a search.
+            levels += (cells > cut).view(np.uint8)
+        if self.column not in chunk.gapless:
+            levels[np.isnan(cells)] = self.missing
+        return self.values.take(levels, axis=-1, mode="clip")
+
+
+@dataclass(frozen=True)
+class LookUp:
+    """values[k] where `levels` gives k for the column's `category_key`, or else values[other]."""
+
+    column: str
+    levels: Mapping[str, int]
+    other: int
+    values: np.ndarray
+
+    def evaluate(self, chunk: Chunk) -> np.ndarray:
+        levels = chunk.texts[self.column].map(lambda key: self.levels.get(key, self.other), np.intp)
+        return self.values.take(levels, axis=-1, mode="clip")
+
+
+@dataclass(frozen=True)
+class Add:
+    left: "Expression"
+    right: "Expression"
+
+    def evaluate(self, chunk: Chunk) -> np.ndarray:
+        return self.left.evaluate(chunk) + self.right.evaluate(chunk)
+
+
+@dataclass(frozen=True)
+class Multiply:
+    left: "Expression"
+    right: "Expression"
+
+    def evaluate(self, chunk: Chunk) -> np.ndarray:
+        return self.left.evaluate(chunk) * self.right.evaluate(chunk)
+
+
+@dataclass(frozen=True)
+class PythonOnly:
+    """A value that no export can express."""
+
+    name: str
+    evaluate: Callable[[Chunk], np.ndarray]
+
+
+Expression = Constant | Cell | Steps | LookUp | Add | Multiply | PythonOnly

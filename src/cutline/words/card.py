@@ -1,0 +1,79 @@
+"""The lines of a rule, in the user's own units and labels."""
+
+from dataclasses import dataclass
+
+from cutline.figures import column_name, exact, signed
+from cutline.objectives import Regression, TwoClasses
+from cutline.rule.formula import Weighted
+from cutline.rule.record import Record
+
+
+@dataclass(frozen=True)
+class Line:
+    condition: str
+    weights: tuple[float, ...]
+    """One per score."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A term's lines."""
+
+    name: str
+    lines: list[Line]
+    part: Weighted
+
+
+def entries(rule: Record) -> list[Entry]:
+    """In the order in which they are added."""
+    kinds = rule.kinds
+    return [
+        Entry(
+            part.term.name(kinds),
+            list(map(Line, part.term.conditions(kinds), zip(*part.weights, strict=True))),
+            part,
+        )
+        for part in rule.formula.terms
+    ]
+
+
+def heading(rule: Record) -> str:
+    target = column_name(rule.target.name)
+    match rule.objective:
+        case Regression():
+            return f"Predict {target} as the sum of"
+        case TwoClasses():
+            label = rule.target.labels[1].text
+            total = "points" if rule.formula.whole_points else "score"
+            return f"Accept ({target} = {label}) when {total} > {exact(rule.threshold)}"
+    return f"Predict {target} as the label with the largest score"
+
+
+def row_counts(rule: Record) -> str:
+    rows, guarantee = rule.training.rows, rule.guarantee
+    tested = rows.holdout if guarantee.tested and guarantee.basis != "fresh" else guarantee.tested
+    return f"fitted on {rows.train:,} rows" + (f", tested on {tested:,} others" if tested else "")
+
+
+def weights_text(weights: tuple[float, ...], digits: int) -> list[str]:
+    return [signed(weight, digits) for weight in weights]
+
+
+def remarks(rule: Record) -> list[str]:
+    """What the lines of a rule leave unsaid."""
+    topics, kinds = {"Unused": unused_columns(rule), "Ignored": ignored_columns(rule)}, rule.kinds
+    said = (remark for part in rule.formula.terms for remark in part.term.remarks(kinds))
+    for topic, column, text in dict.fromkeys(said):
+        topics.setdefault(topic, []).append(f"{column}: {text}")
+    topics |= {"Terms": [rule.training.features], "Learner": [rule.training.learner]}
+    return [f"{title}: {'; '.join(items)}" for title, items in topics.items() if items]
+
+
+def unused_columns(rule: Record) -> list[str]:
+    used = set(rule.formula.columns)
+    return [c.name for c in rule.columns if c.kind != "ignored" and c.name not in used]
+
+
+def ignored_columns(rule: Record) -> list[str]:
+    roles = (rule.training.group, rule.training.weight)
+    return [c.name for c in rule.columns if c.kind == "ignored" and c.name not in roles]

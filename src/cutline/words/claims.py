@@ -1,0 +1,171 @@
+"""A guarantee in sentences. Bounds are always rounded up."""
+
+from collections.abc import Callable
+
+from cutline.figures import exact, figure, percent
+from cutline.rule.goal import Goal
+from cutline.rule.guarantee import Guarantee, Verdict
+from cutline.rule.record import Record
+from cutline.rule.target import Target
+from cutline.rule.training import Search
+
+_DOUBTS = {
+    "copies": ("Many rows look like copies", "If they are separate cases, give --keep-copies"),
+    "key": (
+        "Rows that share {} may belong together",
+        "If they do, give --group {}; if not, --independent",
+    ),
+    "pairs": (
+        "Rows share both {}, as comparisons of pairs do",
+        "Test on rows that share neither, or if that does not matter, give --independent",
+    ),
+    "trained key": (
+        "Values of {} in these rows were also in training",
+        "Test on others, or if rows that share one are unrelated, give --independent",
+    ),
+    "absent key": (
+        "Training rows shared {}, which this table lacks",
+        "Add it, or if no two rows of either table belong together, give --independent",
+    ),
+}
+_CASES = {
+    "row": "on the {} rows",
+    "group": "in an average {} group",
+    "distinct row": "on the distinct {} rows",
+}
+
+
+def sentences(guarantee: Guarantee, target: Target, goal: Goal) -> list[str]:
+    said = _claims(guarantee, target)
+    if guarantee.no_bound_because:
+        said.append(f"There is no bound: {guarantee.no_bound_because}.")
+    said += doubt_sentences(guarantee)
+    if guarantee.verdict:
+        said += _verdict(guarantee, guarantee.verdict, target, goal)
+    if guarantee.contradicts_stored:
+        said.append("These rows contradict the stored guarantee: their source may have changed.")
+    if guarantee.bound is not None or guarantee.verdict:
+        said += _assumptions(guarantee)
+    return said
+
+
+def doubt_sentences(guarantee: Guarantee) -> list[str]:
+    """The doubt that widened or withheld the claims, and the flags that settle it."""
+    if not (doubt := guarantee.doubt):
+        return []
+    what, remedy = _DOUBTS[doubt.kind]
+    names = " and ".join(map(repr, doubt.columns))
+    widened = ", so each claim is the wider of two tests" if guarantee.bound is not None else ""
+    return [f"{what.format(names)}{widened}. {remedy.format(names)}."]
+
+
+def mistakes_table(guarantee: Guarantee, target: Target, goal: Goal) -> list[list[str]]:
+    """A heading and a row per label, or nothing in regression."""
+    if not guarantee.tested:
+        return []
+    labels, counts = [label.text for label in target.labels], guarantee.counts
+    rows = "training" if guarantee.basis == "training" else "tested"
+    rows += "" if guarantee.unit == "row" else " rows"
+    wrong = [f"{sum(row) - row[at]:,} of {sum(row):,}" for at, row in enumerate(counts)]
+    if len(labels) != 2:
+        lines = [[f"{label} missed", n] for label, n in zip(labels, wrong, strict=True)]
+        return [["", rows], *lines] if labels else []
+    table = [
+        ["", rows, "cost each"],
+        [f"{labels[0]} accepted", wrong[0], exact(goal.cost_false_accept)],
+        [f"{labels[1]} rejected", wrong[1], exact(goal.cost_false_reject)],
+    ]
+    return table if guarantee.measure == "cost" else [row[:2] for row in table]
+
+
+def cautions(rule: Record) -> list[str]:
+    """What a reader should check before relying on the claims."""
+    said = []
+    if column := rule.training.decisive:
+        said.append(
+            f"Column {column!r} nearly decides {rule.target.name!r} by itself. Is it known when "
+            "the decision is made? If not, --ignore it."
+        )
+    if rule.version == 1 and rule.guarantee.unit == "distinct row":
+        said.append("This bound may not hold, as rows that only look alike were counted once.")
+        said.append("Get a new one with `cutline certify RULE DATA -o NEW`.")
+    return said
+
+
+def search_outcome(search: Search) -> str:
+    found = f"The training mistakes cost {figure(search.train_cost, 6)}"
+    if search.optimal:
+        return f"{found}, which is proven optimal."
+    gap = figure(search.train_cost - search.lower_bound, 6, up=True)
+    return f"{found}. A better line is not ruled out: the remaining gap is {gap}."
+
+
+def _confidence(guarantee: Guarantee) -> str:
+    tries = f", allowing for {guarantee.tries} tries" if guarantee.tries > 1 else ""
+    return f"({percent(guarantee.confidence, 12)} confidence{tries})"
+
+
+def _claim(
+    subject: str, estimate: float, bound: float | None, shown: Callable[..., str], about: Guarantee
+) -> str:
+    rows = "training" if about.basis == "training" else "tested"
+    seen = f"{subject} is {shown(estimate)} {_CASES[about.unit].format(rows)}"
+    if bound is None:
+        return f"{seen}."
+    return f"{seen}, and at most {shown(bound, up=True)} on new ones {_confidence(about)}."
+
+
+def _claims(guarantee: Guarantee, target: Target) -> list[str]:
+    estimate, bound = guarantee.estimate, guarantee.bound
+    if estimate is None:
+        return []
+    if guarantee.measure == "error":
+        return [_claim("The error rate", estimate, bound, percent, guarantee)]
+    if guarantee.measure == "cost":
+        return [_claim("Cost per row", estimate, bound, figure, guarantee)]
+    if guarantee.measure == "band":
+        subject = f"The distance that covers {percent(guarantee.coverage or 0, 12)} of errors"
+        return [
+            _claim(subject, estimate, bound, figure, guarantee),
+            f"The root mean square error is about {figure(guarantee.root_mean_square or 0)}.",
+        ]
+    bad, good = (label.text for label in target.labels)
+    said = [_claim(f"The share of {bad} accepted", estimate, bound, percent, guarantee)]
+    if rejects := guarantee.false_reject:
+        subject = f"The share of {good} rejected"
+        said.append(_claim(subject, rejects.estimate, rejects.bound, percent, guarantee))
+    return said
+
+
+def _verdict(guarantee: Guarantee, verdict: Verdict, target: Target, goal: Goal) -> list[str]:
+    if not target.labels:
+        mean = figure(goal.trivial, 4)
+        trivial = f"Always answering {mean} is closer on {percent(verdict.trivial_loss)} of rows"
+        better = "is closer more often"
+    else:
+        label = target.labels[int(goal.trivial)].text
+        always = "accepting" if goal.trivial else "rejecting"
+        trivial, better = f"Always {always} costs {figure(verdict.trivial_loss)}", "costs less"
+        if guarantee.measure == "error":
+            trivial = f"Always answering {label} errs on {percent(verdict.trivial_loss)}"
+            better = "errs less"
+    if verdict.proven:
+        return [f"{trivial}; that this rule {better} is proven {_confidence(guarantee)}."]
+    unproven = f"{trivial}; that this rule {better} is not proven."
+    tested = f"{guarantee.rows:,} tested {guarantee.unit}s"
+    if verdict.rows_needed is None:
+        return [unproven, "More rows that went like these would not prove it either."]
+    if verdict.difference.estimate >= 0:
+        return [
+            unproven,
+            f"{tested} are too few: even a perfect rule needs about {verdict.rows_needed:,}.",
+        ]
+    return [unproven, f"{tested} are too few: about {verdict.rows_needed:,} would do."]
+
+
+def _assumptions(guarantee: Guarantee) -> list[str]:
+    unit = guarantee.unit
+    said = [f"Each claim assumes that new {unit}s are independent and come from the same source."]
+    if unit != "row":
+        said.append(f"Each {unit} counts once, and the bound rests on {guarantee.rows:,} of them.")
+    return said

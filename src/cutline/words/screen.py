@@ -1,0 +1,131 @@
+"""A rule and its guarantee as plain text."""
+
+import textwrap
+from collections.abc import Sequence
+
+from cutline.figures import visible
+from cutline.rule.goal import Goal
+from cutline.rule.guarantee import Guarantee
+from cutline.rule.record import Record
+from cutline.rule.target import Target
+from cutline.words import card
+from cutline.words.claims import cautions, mistakes_table, search_outcome, sentences
+
+_WIDTH = 100
+_TERMS_ON_SCREEN = 10
+_LABELS_ON_SCREEN = 10
+
+
+def screen(rule: Record, whole: bool) -> str:
+    """One screen with the terms that matter most, or the `whole` rule with every digit."""
+    search = [search_outcome(rule.training.search)] if rule.training.search else []
+    weighted = ["Weights were used in training only."] if rule.training.weight else []
+    body = _every_line(rule) if whole else _main_lines(rule)
+    claims = guarantee_text(rule.guarantee, rule.target, rule.goal, whole)
+    lines = [
+        _heading(rule),
+        *body,
+        "",
+        *claims.split("\n"),
+        *_wrapped(cautions(rule)),
+        *search,
+        *weighted,
+    ]
+    return "\n".join(map(visible, lines))
+
+
+def guarantee_text(guarantee: Guarantee, target: Target, goal: Goal, whole: bool = True) -> str:
+    table = mistakes_table(guarantee, target, goal)
+    shown = table and (whole or len(target.labels) <= _LABELS_ON_SCREEN)
+    lines = [*aligned(table, 1), ""] if shown else []
+    return "\n".join(map(visible, lines + _wrapped(sentences(guarantee, target, goal))))
+
+
+def _wrapped(said: list[str]) -> list[str]:
+    wrapper = textwrap.TextWrapper(_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
+    return [line for sentence in said for line in wrapper.wrap(visible(sentence))]
+
+
+def _heading(rule: Record) -> str:
+    counts = card.row_counts(rule)
+    return f"{card.heading(rule):<{_WIDTH - len(counts) - 13}}   {counts}"
+
+
+def aligned(table: Sequence[Sequence[str]], text_columns: int) -> list[str]:
+    """Text to the left and figures to the right. A very long cell overflows by itself."""
+    widths = [
+        max((len(c) for c in cells if len(c) <= 60), default=0)
+        for cells in zip(*table, strict=True)
+    ]
+    return [
+        "  " + "   ".join(
+            cell.ljust(width) if at < text_columns else cell.rjust(width)
+            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in table
+    ]  # fmt: skip
+
+
+def _class_heading(rule: Record) -> list[list[str]]:
+    labels = [label.text for label in rule.target.labels]
+    return [["", "", *labels]] if rule.objective.n_scores > 1 else []
+
+
+def _start(rule: Record, digits: int) -> list[list[str]]:
+    intercepts = rule.formula.intercepts
+    return [["(start)", "", *card.weights_text(intercepts, digits)]] if any(intercepts) else []
+
+
+def _every_line(rule: Record) -> list[str]:
+    table = _class_heading(rule) + _start(rule, 17)
+    for entry in card.entries(rule):
+        for at, line in enumerate(entry.lines):
+            table.append(
+                ["" if at else entry.name, line.condition, *card.weights_text(line.weights, 17)]
+            )
+    lines = aligned(table, 2)
+    for remark in card.remarks(rule):
+        lines += textwrap.wrap(
+            visible(remark), _WIDTH, initial_indent="  ", subsequent_indent="    "
+        )
+    return lines
+
+
+def _main_lines(rule: Record) -> list[str]:
+    entries = sorted(card.entries(rule), key=lambda entry: -entry.part.spread)
+    if rule.objective.n_scores > 1:
+        lines = [(entry.name, line) for entry in entries for line in entry.lines]
+        table = _class_heading(rule) + _start(rule, 3)
+        table += [
+            [name, line.condition, *card.weights_text(line.weights, 3)] for name, line in lines[:5]
+        ]
+        hidden, unit = len(lines) - 5, "lines"
+        shown = aligned(table, 2)
+    else:
+        table = [[name, weight] for name, _, weight in _start(rule, 4)]
+        table += [[entry.name, _on_one_line(entry)] for entry in entries[:_TERMS_ON_SCREEN]]
+        hidden, unit = len(entries) - _TERMS_ON_SCREEN, "terms"
+        shown = aligned(table, 2)
+    rest = [f"{hidden:,} more {unit} (see `cutline show`)"] if hidden > 0 else []
+    if unused := card.unused_columns(rule):
+        rest.append(f"{len(unused):,} unused")
+    if ignored := card.ignored_columns(rule):
+        rest.append(f"ignored: {', '.join(ignored)}")
+    return list(map(_clipped, shown + ([f"  ... {', '.join(rest)}"] if rest else [])))
+
+
+def _on_one_line(entry: card.Entry) -> str:
+    if entry.lines[0].condition == "per unit" and len(entry.lines) == 1:
+        return f"{card.weights_text(entry.lines[0].weights, 4)[0]} per unit"
+    return " | ".join(
+        f"{_clipped(line.condition, 34)} {card.weights_text(line.weights, 3)[0]}"
+        for line in entry.lines
+    )
+
+
+def _clipped(line: str, width: int = _WIDTH) -> str:
+    """Cut at a space, so that no number is shown in part."""
+    if len(line) <= width:
+        return line
+    kept = line[: width - 3]
+    return (kept.rpartition(" | ")[0] or kept.rpartition(" ")[0].rstrip() or kept) + " ..."
