@@ -108,9 +108,38 @@ def test_flags_settle_a_doubt_but_use_does_not():
 
 
 def test_a_coarser_key_widens_a_stated_group():
-    table = structures.loans(rng(), count=400, months=3).with_columns(household=pl.col("id") // 4)
-    assert cutline.fit(table, "y", group="id").guarantee.doubt.columns == ("household",)
-    assert cutline.fit(table, "y", group="household").guarantee.doubt is None
+    table = structures.loans(rng(), count=400, months=3).with_columns(
+        household_id=pl.col("id") // 4
+    )
+    assert cutline.fit(table, "y", group="id").guarantee.doubt.columns == ("household_id",)
+    assert cutline.fit(table, "y", group="household_id").guarantee.doubt is None
+
+
+@pytest.mark.parametrize("group", [None, "visit_id"])
+def test_a_finer_key_does_not_hide_the_real_one(group):
+    table = named(structures.loans(rng(), "zxq"), "zxq").with_columns(visit_id=np.arange(3600) // 2)
+    assert cutline.fit(table, "y", group=group, **QUICK).guarantee.doubt.columns == ("zxq",)
+
+
+@pytest.mark.parametrize("as_text", [True, False])
+def test_a_few_subjects_under_any_name_are_found(as_text):
+    for seed in range(15):
+        table = structures.loans(rng(seed), "zxq", count=40)
+        table = pl.concat([table, *[table.filter(pl.col("zxq") < 4)] * (seed % 3 * 5)])
+        table = table.with_columns(c=rng(seed).random(table.height))
+        assert cutline.fit(named(table, "zxq") if as_text else table, "y", **QUICK).guarantee.doubt
+
+
+@pytest.mark.parametrize("names", [["key"], ["state_id", "purpose_id"], ["first_name", "Surname"]])
+def test_categories_and_namesakes_are_no_keys(names):
+    values = {name: rng(at).integers(50, size=3000) for at, name in enumerate(names)}
+    assert cutline.fit(labelled(3000).with_columns(**values), "y", **QUICK).guarantee.doubt is None
+
+
+def test_one_coarse_score_per_person_counts_once():
+    person = np.arange(6000) // 10
+    table = {"zxq": person, "s": rng().normal(size=600).round(1)[person], "y": person % 10 == 0}
+    assert cutline.threshold(table, "s", "y", True, 0.01).guarantee.rows == 540
 
 
 def test_a_cap_that_the_second_test_cannot_prove_gets_no_bound():

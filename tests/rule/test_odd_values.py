@@ -98,6 +98,14 @@ def test_common_gaps_and_a_part_of_the_source_are_no_shift(rule, batch, caplog):
     assert "unlike" not in caplog.text
 
 
+@pytest.mark.parametrize("common", [-999, 0.001])
+def test_the_commonest_value_is_no_shift(common, caplog):
+    odd = pl.when(pl.int_range(2000) % 10 < 7).then(common).otherwise(pl.col("rate") * 100)
+    table = applicants().with_columns(rate=odd)
+    cutline.fit(table, "y", features="linear").predict(table)
+    assert "unlike" not in caplog.text
+
+
 def test_regression_only_warns_of_a_shift(run, tmp_path):
     cutline.fit(applicants(), "rate", features="linear", output=tmp_path / "r.json")
     applicants(1).with_columns(pl.col("income") * 100).write_csv(tmp_path / "t.csv")

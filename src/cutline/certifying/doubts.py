@@ -24,6 +24,7 @@ from cutline.tables.chunk import Chunk
 from cutline.tables.table import Table
 
 _SECOND_SHARE = 0.2
+_FEWEST_CASES = 5
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,8 @@ class Evidence:
             widest = widest.withheld("the tested rows may not be independent")
         elif reasons := [claim.no_bound_because for claim in claims if claim.bound is None]:
             widest = widest.withheld(reasons[0]) if self.doubt else widest
+        elif self.doubt and (cases := claims[1].rows) < _FEWEST_CASES:
+            widest = widest.withheld(f"too few {claims[1].unit}s were tested, {cases} in all")
         elif self.doubt:
             widest = _wider(*sorted(claims, key=lambda claim: claim.bound or 0.0))
         return msgspec.structs.replace(widest, doubt=self.doubt)

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 from scipy.special import fdtrc
 
-from cutline.certifying.names import names_a_key
+from cutline.certifying.names import names_a_key, names_a_subject
 from cutline.certifying.probe import FEW_TWINS, Probe
 from cutline.rule.target import Target
 from cutline.tables.chunk import Chunk
@@ -16,8 +17,8 @@ FEWEST_NAMED_VALUES = 10
 """With fewer values, a column such as `status_id` is a plain category."""
 
 _FEW_VALUES, _MANY_VALUES = 20, 100
-_FEWEST_AMOUNTS = 50
-_HEAP = 0.1
+_SMALL_SET = 20
+_SOME_AGREEMENT, _ALL_BUT_FIXED = 0.1, 0.97
 _NOT_BY_CHANCE = 1e-6
 _FEWEST_DIFFERENCES = 5
 _MOST_PAIRED = 8
@@ -35,7 +36,7 @@ class Outcome:
     def of(cls, rows: Chunk, target: Target) -> "Outcome":
         """The target. An honest category, such as a car's model, can explain most of an amount."""
         if target.labels:
-            return cls(target.classes(rows).astype(float), (0.9, 0.5))
+            return cls(target.classes(rows).astype(float), (0.9, 0.4))
         return cls(ranks(rows.numbers[target.name]), (0.95, 0.8))
 
     @classmethod
@@ -59,7 +60,7 @@ class _Column:
     values: np.ndarray
     value: np.ndarray
     """Each row's place among `values`. A row with none has a place of its own after them."""
-    is_named: bool
+    is_key: bool
     agreement: float
 
 
@@ -73,9 +74,7 @@ def find_keys(
     names = [name for name in probe.suspects if name != group]
     examined = (_examined(probe, name, outcome, name in known) for name in names)
     columns = [column for column in examined if column]
-    keys = [column for column in columns if column.is_named]
-    keys.sort(key=lambda key: key.value.max())
-    keys += sorted((c for c in columns if _agrees(c, outcome)), key=lambda key: -key.agreement)
+    keys = sorted((column for column in columns if column.is_key), key=partial(_fineness, probe))
     stated = _examined(probe, group, outcome, True) if group else None
     if first := stated or next(iter(keys), None):
         for other in keys:
@@ -84,8 +83,16 @@ def find_keys(
     for pair in _pairs([c for c in (stated, *columns) if c and c.name not in probe.amounts]):
         return pair
     if stated:
-        keys = [key for key in keys if key.is_named and _scatter(key, stated) > FEW_TWINS]
+        keys = [key for key in keys if _fineness(probe, key) < stated.value.max()]
+        keys = [key for key in keys if _scatter(key, stated) > FEW_TWINS]
     return (keys[0].name,) if keys else ()
+
+
+def _fineness(probe: Probe, key: _Column) -> float:
+    """About its number of values. People share an amount by chance, so that counts as finer."""
+    return float(
+        key.value.max() * (1.5 if key.name in probe.amounts else 1) - names_a_key(key.name)
+    )
 
 
 def _examined(probe: Probe, name: str, outcome: Outcome, is_known: bool) -> _Column | None:
@@ -101,23 +108,34 @@ def _examined(probe: Probe, name: str, outcome: Outcome, is_known: bool) -> _Col
         return None
     places = np.cumsum(~present) + len(values) - 1
     places[present] = value
-    is_named = is_known or (names_a_key(name) and not (values % 1).any())
-    # A key gathers most rows in small sets, where an amount repeats here and there or in a heap.
-    gathers = probe.twin_share(sizes[sizes < _HEAP * len(rows)]) > 0.5
-    gathers &= name not in probe.amounts or len(values) >= _FEWEST_AMOUNTS
+    # A key gathers most rows in sets, where an amount repeats here and there, or in one heap.
+    gathers = probe.twin_share(sizes[sizes < len(rows) / 2]) > 0.5
     agreement = _agreement(value, outcome.values[present]) if gathers else 0.0
-    return _Column(name, values, places, is_named, agreement)
+    is_key = is_known or agreement > _telling(probe, name, len(values), outcome)
+    if names_a_key(name) and not (values % 1).any():
+        in_small_sets = sizes.mean() < max(_SMALL_SET * probe.rate, 2)
+        is_key |= names_a_subject(name) or in_small_sets or agreement > _SOME_AGREEMENT
+    return _Column(name, values, places, bool(is_key), agreement)
+
+
+def _telling(probe: Probe, name: str, values: int, outcome: Outcome) -> float:
+    """The agreement that marks a key whatever its name."""
+    if values < _FEW_VALUES:
+        return np.inf
+    if name in probe.amounts and values < _MANY_VALUES / 2:
+        return _ALL_BUT_FIXED
+    return float(np.interp(values, (_FEW_VALUES, _MANY_VALUES), outcome.telling))
 
 
 def _agreement(value: np.ndarray, outcome: np.ndarray) -> float:
     """The share of the outcome's variance that rows of one value share, or 0 if chance would do.
 
-    This is the intraclass correlation, but each value is compared with the next in order. So what
-    a smooth effect of the column explains does not count.
+    This is the intraclass correlation, unless neighbouring values agree as well. Then the column
+    has a smooth effect, and only what that leaves counts.
     """
     sizes = np.bincount(value)
     means, repeats = np.bincount(value, outcome) / sizes, sizes > 1
-    if repeats.sum() < _FEW_VALUES:
+    if repeats.sum() < FEWEST_NAMED_VALUES:
         return 0.0
     squares, sizes = np.bincount(value, (outcome - means[value]) ** 2)[repeats], sizes[repeats]
     within, means = np.mean(squares / (sizes - 1)), means[repeats]
@@ -129,13 +147,9 @@ def _agreement(value: np.ndarray, outcome: np.ndarray) -> float:
     chance = fdtrc(2 * differences, freedom, ratios.mean() / (within + 1e-12))
     if differences < _FEWEST_DIFFERENCES or chance > _NOT_BY_CHANCE:
         return 0.0
-    total = means.var() + np.mean(squares / sizes)
-    return float(np.mean(gaps - within * by_chance) / 2 / total)
-
-
-def _agrees(column: _Column, outcome: Outcome) -> bool:
-    telling = np.interp(len(column.values), (_FEW_VALUES, _MANY_VALUES), outcome.telling)
-    return bool(column.agreement > telling)
+    between = means.var(ddof=1) - within * np.mean(1 / sizes)
+    rough = np.mean(gaps - within * by_chance) / 2
+    return float((between if rough > between / 3 else rough) / (max(between, 0) + within + 1e-12))
 
 
 def _combinations(first: _Column, second: _Column) -> int:
@@ -157,7 +171,7 @@ def _are_crossed(first: _Column, second: _Column) -> bool:
 def _pairs(columns: list[_Column]) -> Iterator[tuple[str, str]]:
     """Columns that hold the two subjects of a comparison, whatever they are called."""
     many = [column for column in columns if len(column.values) >= _FEW_VALUES]
-    many.sort(key=lambda column: (not column.is_named, -column.agreement))
+    many.sort(key=lambda column: (not column.is_key, -column.agreement))
     for first, second in combinations(many[:_MOST_PAIRED], 2):
         rows, distinct = len(first.value), _combinations(first, second)
         shared = len(np.intersect1d(first.values, second.values, assume_unique=True))

@@ -29,6 +29,7 @@ from cutline.words.claims import doubt_sentences
 from cutline.words.screen import guarantee_text
 
 _TELLING_COLUMNS = 5
+_LARGE_SET = 5
 _BACKWARDS_AUC, _BACKWARDS_ERRORS = 0.4, 3
 
 
@@ -149,12 +150,18 @@ def _with_telling_columns(probe: Probe) -> Probe:
     """A few other columns tell copied rows from cases that merely tie.
 
     One that never repeats is passed over, since a fresh number can be given to each copy. One that
-    fixes the score is the model's input, and so is no suspect.
+    fixes the score of large sets with mixed labels is the model's input, and so is no suspect.
     """
     rows, [score] = probe.rows, probe.contents
     counts = {name: _distinct_rows(rows, [name]) for name in probe.suspects if name != score}
     repeating = [name for name, count in counts.items() if count < len(rows)]
-    keys = [n for n in repeating if names_a_key(n) or _distinct_rows(rows, [n, score]) > counts[n]]
+    keys = [
+        name
+        for name in repeating
+        if names_a_key(name)
+        or not counts[name] == _distinct_rows(rows, [name, score]) < len(rows) / _LARGE_SET
+        or counts[name] == _distinct_rows(rows, [name, probe.target])
+    ]
     return replace(probe, contents=(score, *repeating[:_TELLING_COLUMNS]), suspects=tuple(keys))
 
 

@@ -40,7 +40,8 @@ class WideFamily(LinearFamily):
         blocks = replace(rows, weights=weights.T).blocks(len(weights) * n_scores).kept()
         left_out = list(map(rows.take, sample.left_out))
         W, trials = np.zeros((len(weights), n_scores, rows.n_weights)), list[Trial]()
-        for ridge in (ridge for ridge in _RIDGES if ridge <= max(100, 10 * rows.n_weights)):
+        weakest, strongest = 0.1 if n_scores > 1 else 0.01, max(100, 10 * rows.n_weights)
+        for ridge in (ridge for ridge in _RIDGES if weakest <= ridge <= strongest):
             W = self._minimise(blocks, ridge, W, rough_tolerance(rows, n_scores))
             for method, fits in zip(self._methods, np.split(W, len(masses)), strict=True):
                 candidate = Candidate(method, ridge)

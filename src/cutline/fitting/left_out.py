@@ -9,7 +9,7 @@ from collections.abc import Collection
 import numpy as np
 
 from cutline.certifying.keys import FEWEST_NAMED_VALUES
-from cutline.certifying.names import names_a_key, names_an_identifier
+from cutline.certifying.names import names_an_identifier, names_people
 from cutline.progress import notes
 from cutline.tables.chunk import Chunk
 from cutline.tables.table import Table
@@ -49,7 +49,7 @@ def _reason(table: Table, head: Chunk, name: str) -> str | None:
 
 
 def _identifies(rows: Chunk, name: str) -> bool:
-    """Whether text or whole numbers are nearly all different, or many under the name of a key."""
+    """Whether text or whole numbers are nearly all different, or many under a name for people."""
     present = ~rows.is_missing(name)
     cells = (rows.numbers[name] if name in rows.numbers else rows.cell_keys(name))[present]
     if len(cells) < FEWEST_NAMED_VALUES or (cells % 1).any():
@@ -57,7 +57,7 @@ def _identifies(rows: Chunk, name: str) -> bool:
     if name in rows.numbers and np.abs(cells).min() > 2**53:
         return True  # Floats cannot tell such long whole numbers apart.
     distinct = len(np.unique(cells))
-    return distinct > 0.9 * len(cells) or (names_a_key(name) and distinct >= FEWEST_NAMED_VALUES)
+    return distinct > 0.9 * len(cells) or (names_people(name) and distinct >= FEWEST_NAMED_VALUES)
 
 
 def _counts(cells: np.ndarray) -> bool:

@@ -48,12 +48,14 @@ def _short(number: float) -> float:
 
 
 def _usual_sizes(cells: np.ndarray) -> Range | None:
-    """Judged on distinct values, so that neither a wild cell nor a common one decides."""
+    """A range with nearly all rows and nearly all distinct values, so that no wild cell sets it."""
     sizes = in_order(np.abs(cells))
-    sizes = sizes[np.diff(sizes, prepend=0) > 0]
+    sizes = sizes[np.searchsorted(sizes, 0, "right") :]
     if not len(sizes) or sizes[-1] > 1e300:
         return None
-    small, large = sizes[len(sizes) // 100], sizes[-1 - len(sizes) // 100]
+    both = sizes, sizes[np.diff(sizes, prepend=0) > 0]
+    small = min(own[len(own) // 100] for own in both)
+    large = max(own[-1 - len(own) // 100] for own in both)
     crosses_zero = np.fmin.reduce(cells) < 0
     return 0.0 if crosses_zero else _short(small / _OTHER_UNIT), _short(large * _OTHER_UNIT)
 

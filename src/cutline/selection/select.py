@@ -13,7 +13,10 @@ from cutline.solvers.rows import Rows
 from cutline.terms.kinds import Term
 
 _CHEAPER, _CLOSER = 1.5, 1.0
-"""The standard errors by which a loss, or else a smooth loss, must fall to count as a gain."""
+"""The standard errors by which a loss, or else a smooth loss, must fall to count as a gain.
+
+A longer rule must be closer by twice as many.
+"""
 
 AllRows = Callable[[Sequence[Term]], Blocks[Rows]]
 """Every training row, under any terms."""
@@ -78,11 +81,12 @@ def _preferred(trials: Sequence[Trial]) -> int:
     losses, smooth = np.stack([trial.losses for trial in trials], axis=1)
     if cheaper := _clear_winner(losses, _CHEAPER):
         return cheaper
-    closer = _clear_winner(smooth, _CLOSER)
+    is_longer = np.array([trial.lines > trials[0].lines for trial in trials])
+    closer = _clear_winner(smooth, _CLOSER * (1 + is_longer))
     return 0 if _clear_winner(losses[[closer, 0]], _CHEAPER) else closer
 
 
-def _clear_winner(losses: np.ndarray, standard_errors: float) -> int:
+def _clear_winner(losses: np.ndarray, standard_errors: float | np.ndarray) -> int:
     """Row 0 of `losses`, unless others beat it by a clear margin: then the best of those."""
     gains = losses[0] - losses
     mean, error = gains.mean(axis=1), gains.std(axis=1) / np.sqrt(gains.shape[1])

@@ -51,7 +51,7 @@ def heading(rule: Record) -> str:
 
 def row_counts(rule: Record) -> str:
     rows, guarantee = rule.training.rows, rule.guarantee
-    tested = rows.holdout if guarantee.tested and guarantee.basis != "fresh" else guarantee.tested
+    tested = 0 if guarantee.basis == "training" else guarantee.tested
     return f"fitted on {rows.train:,} rows" + (f", tested on {tested:,} others" if tested else "")
 
 

@@ -73,7 +73,7 @@ class CardFamily:
         return ever_larger_cards(self._targets(rows), is_numeric, loss, prices)
 
     def trials(self) -> list[Trial]:
-        """The closest fit for its length comes first. A card without steps has to win on its merits."""
+        """The closest for its length comes first. A card with no step must win on its merits."""
 
         def scores(kept: Rows, left_out: Rows) -> list[tuple[float, np.ndarray]]:
             found = []
@@ -89,7 +89,7 @@ class CardFamily:
             Trial(candidate, folds[0][0], self.sample.losses(own for _, own in folds))
             for candidate, folds in zip(candidates, results, strict=True)
         ]
-        return sorted(trials, key=lambda trial: trial.losses[1].sum() * (len(self.rows) + trial.lines))
+        return sorted(trials, key=lambda t: t.losses[1].sum() * (len(self.rows) + 2 * t.lines))
 
     def further_trials(self) -> list[Trial]:
         return []
