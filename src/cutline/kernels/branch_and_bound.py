@@ -18,7 +18,7 @@ from cutline.kernels.cone_bounds import (
 )
 from cutline.kernels.cone_cliques import Cliques, clique_cost
 from cutline.kernels.cones import find_rim, free_facet_bit, write_half
-from cutline.kernels.jit import kernel, step
+from cutline.kernels.jit import borrowed, kernel, step
 from cutline.kernels.scores import dot
 
 _CLIQUE_ROWS_PER_CORNER = 100
@@ -72,6 +72,7 @@ def explore(
     Costs within `slack` are equal. Returns the cones left, the best cost (its weights are in
     `best_w`), the least bound of any cone too intricate to cut, and the work done.
     """
+    problem, stack, scratch, known, cliques = borrowed((problem, stack, scratch, known, cliques))
     abandoned, work = np.inf, 0.0
     while cones and work < budget and _has_room(stack, cones, scratch):
         cones -= 1

@@ -2,18 +2,19 @@
 
 import time
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from pickle import UnpicklingError
+from typing import Any, TypeVar, cast
 from zlib import crc32
 
 import numba
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.extending import intrinsic, register_jitable
 
 from cutline.progress import notes
 
 F = TypeVar("F", bound=Callable[..., Any])
-
 
 # Numba's cache watches only a kernel's own file, not the steps that it takes from others. Cache
 # files are named after the function, so a digest of them all in the name keeps stale code out.
@@ -21,64 +22,78 @@ _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _EDITION = f"_{crc32(b''.join(source.read_bytes() for source in _SOURCES)):08x}"
 
 
-class _LeanCache(FunctionCache):
-    """Numba readies its whole compiler before it reads the cache, which takes a fifth of a second.
+step = register_jitable(error_model="numpy", forceinline=True)
+"""A named step of a kernel, which is inlined there."""
 
-    Machine code that allocates nothing runs without that.
+
+def kernel(function: F) -> F:
+    """A compiled function for Python to call. What kernels share must be a `step`."""
+
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        try:
+            return compiled(*arguments)
+        except (EOFError, UnpicklingError):  # A cache file was cut short, as by a full disk.
+            for file in Path(compiled.stats.cache_path).glob(f"*.{function.__qualname__}-*"):
+                file.unlink(missing_ok=True)
+            return compiled(*arguments)
+
+    function.__qualname__ += _EDITION
+    try:
+        compiled = numba.njit(function, error_model="numpy", nogil=True, cache=True)
+    except RuntimeError:  # Neither the install nor the home folder is writable.
+        compiled = numba.njit(function, error_model="numpy", nogil=True)
+        _compiling.note = (
+            "Compiling kernels. Set NUMBA_CACHE_DIR to a writable folder to keep them."
+        )
+    _compiling.kernels.append(compiled)
+    return cast(F, run)
+
+
+allocating_kernel = kernel
+
+
+@intrinsic
+def borrowed(typing: Any, arguments: Any) -> Any:
+    """A kernel's arguments, with arrays that count no references, since its caller holds them.
+
+    The counts are atomic, and in a kernel of many small steps they take nearly half the time.
     """
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+    def disowned(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+        if isinstance(kind, numba.types.Array):
+            at = context.data_model_manager[kind].get_field_position("meminfo")
+            return builder.insert_value(value, value.type.elements[at](None), at)
+        for at, member in enumerate(kind if isinstance(kind, numba.types.BaseTuple) else ()):
+            inner = disowned(context, builder, member, builder.extract_value(value, at))
+            value = builder.insert_value(value, inner, at)
+        return value
 
-
-def _compiler(cache: type[FunctionCache], **options: Any) -> Callable[[F], F]:
-    def decorate(function: F) -> F:
-        function.__qualname__ += _EDITION
-        compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-        dispatcher = compiled(function)
-        try:
-            dispatcher._cache = cache(function)
-        except RuntimeError:
-            _compiling.can_cache = False  # Neither the install nor the home folder is writable.
-        return dispatcher
-
-    return decorate
-
-
-kernel = _compiler(_LeanCache, _nrt=False)
-"""It allocates nothing, and so does without Numba's reference counts, which are atomic."""
-
-allocating_kernel = _compiler(FunctionCache)
-
-step = _compiler(FunctionCache, _nrt=False, forceinline=True, no_cpython_wrapper=True)
-"""A named step of a kernel: inlined there, and not callable from Python."""
+    return arguments(arguments), lambda context, builder, _, args: disowned(
+        context, builder, arguments, args[0]
+    )
 
 
 class _Compiling(event.Listener):
-    """Says once why this run is slower than the next will be, and times the delay."""
+    """Says once why this run is slower than the next will be, and times the delay.
 
-    can_cache = True
-    said = False
-    depth = 0
+    It hears of all that Numba compiles in this process, and heeds only `kernels`.
+    """
+
+    note = "Compiling kernels for this processor. This happens once; later runs are faster."
     seconds = 0.0
 
+    def __init__(self) -> None:
+        self.kernels: list[Any] = []
+
     def on_start(self, compiling: Any) -> None:
-        self.depth += 1
-        if self.depth == 1:
+        if compiling.data["dispatcher"] in self.kernels:
             self.started = time.monotonic()
-        ours = compiling.data["dispatcher"].py_func.__module__.startswith("cutline.")
-        if ours and not self.said:
-            self.said = True
-            notes.info(
-                "Compiling kernels for this processor. This happens once; later runs are faster."
-                if self.can_cache
-                else "Compiling kernels. Set NUMBA_CACHE_DIR to a writable folder to keep them."
-            )
+            if not self.seconds:
+                notes.info(self.note)
 
     def on_end(self, compiling: Any) -> None:
-        self.depth -= 1
-        if self.depth == 0:
+        if compiling.data["dispatcher"] in self.kernels:
             self.seconds += time.monotonic() - self.started
 
 

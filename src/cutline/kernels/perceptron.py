@@ -9,7 +9,7 @@ and the rows that changed W; a row that is not finite ends the visit at -1.
 
 import numpy as np
 
-from cutline.kernels.jit import kernel, step
+from cutline.kernels.jit import borrowed, kernel, step
 from cutline.kernels.scores import dot
 from cutline.kernels.simd import LANES, load, load_first, prefetch, splat, store
 from cutline.kernels.sparse import Csr, add_sparse_row, sparse_dot
@@ -62,6 +62,7 @@ def update_dense(
     W: np.ndarray,
     history: np.ndarray,
 ) -> tuple[int, int]:
+    X, W, history = borrowed((X, W, history))
     d, updates = X.shape[1], 0
     rows_ahead = min(_ELEMENTS_AHEAD // d + 1, 2 * _ROWS_AHEAD)
     longest = 0.0  # No |w|^2 exceeds this: an update on a wrong row adds at most its own square.
@@ -104,6 +105,7 @@ def update_sparse(
     W: np.ndarray,
     history: np.ndarray,
 ) -> tuple[int, int]:
+    X, W, history = borrowed((X, W, history))
     values, columns, starts = X
     updates = 0
     for at in range(len(order)):

@@ -45,6 +45,11 @@ def dot(X: np.ndarray, i: int, W: np.ndarray, k: int) -> float:
 @kernel
 def score_rows(X: np.ndarray, W: np.ndarray, intercept: float, scores: np.ndarray) -> bool:
     """Fill in X w + intercept for the one row w of W, and say whether every score is finite."""
+    return _score_rows(X, W, intercept, scores)
+
+
+@step
+def _score_rows(X: np.ndarray, W: np.ndarray, intercept: float, scores: np.ndarray) -> bool:
     check = 0.0
     for i in range(len(X)):
         for ahead in range(0, X.shape[1], LANES):
@@ -65,5 +70,5 @@ def score_columns(
         for j in range(X.shape[1]):
             for row in range(np.uint64(count)):
                 panel[row, j] = X[first + row, j]
-        finite &= score_rows(panel[:count], W, intercept, scores[start:])
+        finite &= _score_rows(panel[:count], W, intercept, scores[start:])
     return finite

@@ -9,14 +9,13 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 8
 TILE_ROWS = 8 if binding.get_host_cpu_features().get("avx512f") else 4
 """As many vectors as keep the arithmetic units busy and still fit in registers."""
 
-_INT32 = ir.IntType(32)
+_INT32, _BYTES = ir.IntType(32), ir.IntType(8).as_pointer()
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 
 
@@ -54,12 +53,15 @@ def _splat(builder: Any, number: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(_INT32, LANES), None))
 
 
+def _call(builder: Any, name: str, result: Any, operands: Any) -> Any:
+    """Call one of LLVM's own functions."""
+    signature = ir.FunctionType(result, [operand.type for operand in operands])
+    return builder.call(builder.module.declare_intrinsic(f"llvm.{name}", fnty=signature), operands)
+
+
 def _multiply_add(builder: Any, name: str, operands: Any) -> Any:
     kind = operands[0].type
-    full_name = f"llvm.{name}.{'v8f64' if kind == _VECTOR else 'f64'}"
-    signature = ir.FunctionType(kind, [kind] * 3)
-    function = cgutils.get_or_insert_function(builder.module, signature, full_name)
-    return builder.call(function, operands)
+    return _call(builder, f"{name}.{'v8f64' if kind == _VECTOR else 'f64'}", kind, operands)
 
 
 @intrinsic
@@ -79,14 +81,11 @@ def load_first(typing: Any, array: Any, offset: Any, count: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         stored = ir.VectorType(context.get_data_type(array.dtype), LANES)
-        positions = list(range(LANES))
         limit = _splat(builder, builder.sitofp(args[2], ir.DoubleType()))
-        mask = builder.fcmp_ordered("<", ir.Constant(_VECTOR, positions), limit)
+        mask = builder.fcmp_ordered("<", ir.Constant(_VECTOR, list(range(LANES))), limit)
         address = builder.bitcast(_address(context, builder, array, *args[:2]), stored.as_pointer())
         operands = [address, _INT32(4), mask, ir.Constant(stored, None)]
-        kind = ir.FunctionType(stored, [operand.type for operand in operands])
-        name = f"llvm.masked.load.v8f{array.dtype.bitwidth}.p0"
-        lanes = builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+        lanes = _call(builder, f"masked.load.v8f{array.dtype.bitwidth}.p0", stored, operands)
         return lanes if stored == _VECTOR else builder.fpext(lanes, _VECTOR)
 
     return _vector(array, types.intp, types.intp), emit
@@ -181,7 +180,7 @@ def lowest_bit(typing: Any, bits: Any) -> Any:
     """The position of the lowest bit that is set."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(args[0], cgutils.false_bit)
+        return builder.cttz(args[0], ir.IntType(1)(0))
 
     return types.int64(types.int64), emit
 
@@ -205,12 +204,9 @@ def prefetch(typing: Any, array: Any, offset: Any) -> Any:
     """Start moving an element into cache. Harmless past the end of the array."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer = ir.IntType(8).as_pointer()
-        hint = ir.FunctionType(ir.VoidType(), [pointer, _INT32, _INT32, _INT32])
-        function = cgutils.get_or_insert_function(builder.module, hint, "llvm.prefetch.p0")
-        address = builder.bitcast(_address(context, builder, array, *args), pointer)
+        address = builder.bitcast(_address(context, builder, array, *args), _BYTES)
         for_reading, keep_close, is_data = _INT32(0), _INT32(3), _INT32(1)
-        builder.call(function, [address, for_reading, keep_close, is_data])
+        _call(builder, "prefetch.p0", ir.VoidType(), [address, for_reading, keep_close, is_data])
 
     return types.void(array, types.intp), emit
 
@@ -227,7 +223,8 @@ def add_outer(typing: Any, tile: Any, array: Any, offset: Any, lanes: Any) -> An
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first = _address(context, builder, array, args[1], args[2])
         rows = []
-        for k, row in enumerate(cgutils.unpack_tuple(builder, args[0])):
+        for k in range(TILE_ROWS):
+            row = builder.extract_value(args[0], k)
             factor = _splat(builder, builder.load(builder.gep(first, [_INT32(k)])))
             rows.append(_multiply_add(builder, "fmuladd", [factor, args[3], row]))
         return context.make_tuple(builder, _tile, rows)

@@ -8,7 +8,7 @@ another row's target, preferring stops with a low cost. Random targets keep vert
 import numpy as np
 
 from cutline.kernels.cone_bounds import full_cost
-from cutline.kernels.jit import allocating_kernel, step
+from cutline.kernels.jit import kernel, step
 from cutline.kernels.scores import dot
 from cutline.kernels.simd import (
     LANES,
@@ -32,7 +32,7 @@ _HELD = 1e300
 """The gap of a row that stays at its target."""
 
 
-@allocating_kernel
+@kernel
 def walk(
     Z: np.ndarray,
     by_axis: np.ndarray,
