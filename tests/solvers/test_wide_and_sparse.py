@@ -55,6 +55,15 @@ def test_dependent_columns_stay_dependent_when_rows_are_added():
     assert coefficients(model) == pytest.approx(pseudo_inverse(X, y), abs=1e-10)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_and_after_a_fit_with_a_ridge(seed):
+    rng = np.random.default_rng(seed)
+    X, y = with_dependent_columns(rng, 5000), rng.normal(size=5000)
+    model = LeastSquares(1.0).fit(X[:4000], y[:4000]).set_params(alpha=0)
+    assert model.partial_fit(X[4000:], y[4000:]).rank_ == 18
+    assert coefficients(model) == pytest.approx(pseudo_inverse(X, y), abs=1e-10)
+
+
 @settings(max_examples=20)
 @given(
     shape=st.sampled_from([(900, 60), (80, 1100), (1500, 1010)]),

@@ -68,7 +68,7 @@ class LeastSquares(RegressorMixin, Linear):
         if not is_first and self._gram is None:
             raise CutlineError("A fit this wide cannot be continued. Use partial_fit throughout.")
         earlier = None if is_first or self._gram is None else self._gram()
-        fit = continued(earlier, rows.blocks(), rows.n_numeric, alpha, self.fit_intercept)
+        fit = continued(earlier, rows, alpha, self.fit_intercept)
         return self._store(fit, rows.y.ndim)
 
     def predict(self, X: Any) -> np.ndarray:

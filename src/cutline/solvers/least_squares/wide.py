@@ -17,6 +17,7 @@ _WORST_TO_CORRECT = 1e-8
 
 
 def of_wide_rows(rows: Rows, ridge: float, fit_intercept: bool) -> LeastSquaresFit:
+    """The fit by Cholesky's method on the rows' products, or else by singular values."""
     if not rows.mass.all():  # Such rows would pass for dependent ones.
         check_finite(rows.X)
         rows = rows.take(np.flatnonzero(rows.mass))
@@ -46,10 +47,10 @@ def of_wide_rows(rows: Rows, ridge: float, fit_intercept: bool) -> LeastSquaresF
 def _as_a_mix_of_rows(
     blocks: Blocks[np.ndarray], products: np.ndarray, Y: np.ndarray, ridge: float
 ) -> np.ndarray | None:
-    """From the rows' products with each other. None where the rows are nearly dependent."""
+    """The weights, from the rows' products. None where the rows are nearly dependent."""
     products.flat[:: len(Y) + 1] += ridge
     factored = Factored.of(products)
-    if factored is None or factored.condition < _WORST_TO_CORRECT:
+    if len(factored.basis) < len(Y) or factored.condition < _WORST_TO_CORRECT:
         return None
     mix = factored.solve(Y)
     if factored.condition < 1e-3:
@@ -60,6 +61,7 @@ def _as_a_mix_of_rows(
 def _by_singular_values(
     X: np.ndarray, Y: np.ndarray, ridge: float, lengths: np.ndarray, rounding: float
 ) -> tuple[np.ndarray, int]:
+    """The weights and the rank. Without a ridge, columns count alike whatever their `lengths`."""
     units = np.ones_like(lengths) if ridge else np.where(lengths > 0, lengths, 1.0)
     U, S, Vt = np.linalg.svd(X / units, full_matrices=False)
     kept = rounding * max(S[0], 0.0 if ridge else 1.0) < S
