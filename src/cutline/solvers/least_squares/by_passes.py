@@ -28,8 +28,8 @@ from cutline.solvers.scoring import NOT_FINITE
 
 _SHIFT_ROWS = 256
 _WORST_TO_CORRECT, _WORST_WITH_DEPENDENTS = 1e-9, 1e-7
-_TRIFLING_WORK = 10**4
-"""Rows times squared columns below which double-double takes no longer than float64."""
+_TRIFLING_WORK, _CHEAP_WORK = 10**4, 10**6
+"""Rows times squared columns below which double-double is used always, and when in any doubt."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,9 @@ def least_squares(
     if not np.isfinite(products.diagonal()).all():
         raise CutlineError(NOT_FINITE)
     problem = _Problem(blocks, layout, shift, products, ridge, fit_intercept, 10.0 ** (digits - 16))
-    is_trifling = len(blocks.parts) == 1 and rows * layout.n_weights**2 < _TRIFLING_WORK
-    return (None if is_trifling else problem.in_float64()) or problem.in_double_double()
+    work = rows * layout.n_weights**2 if len(blocks.parts) == 1 else np.inf
+    fit = problem.in_float64(may_correct=work >= _CHEAP_WORK) if work >= _TRIFLING_WORK else None
+    return fit or problem.in_double_double()
 
 
 @serial_blas()
@@ -117,7 +118,7 @@ class _Problem:
         w, rank = solve_exactly(sums, self.free, self.ridge, self.fit_intercept)
         return LeastSquaresFit(w, rank, sums.itself)
 
-    def in_float64(self) -> LeastSquaresFit | None:
+    def in_float64(self, may_correct: bool) -> LeastSquaresFit | None:
         """Fit y and any dependent columns on a basis. None if float64 cannot vouch for that."""
         # With the ones first, Cholesky's first step centres the other columns.
         inputs = np.concatenate(
@@ -127,12 +128,13 @@ class _Problem:
         matrix.flat[:: len(inputs) + 1] += self.ridge * (inputs != self.ones)
         factored = Factored.of(matrix)
         dependent = np.delete(inputs, factored.basis)
-        if not self._is_sound(factored, inputs) or (self.ridge and len(dependent)):
+        in_doubt = len(dependent) > 0 or factored.condition < self.enough
+        if (in_doubt and not may_correct) or not self._is_sound(factored, inputs):
             return None
         fitted = np.concatenate([dependent, np.arange(self.ones + 1, len(self.products))])
         W = np.zeros((len(fitted), self.ones + 1))
         W[:, inputs] = factored.solve(self.products[inputs[:, None], fitted]).T
-        if len(dependent) or factored.condition < self.enough:
+        if in_doubt:
             unexplained = self._correct(W, fitted, inputs, factored)[: len(dependent)]
             if (unexplained > rounding_of(self.layout.X) ** 2 * self.squares[dependent]).any():
                 return None
@@ -144,7 +146,8 @@ class _Problem:
 
     def _is_sound(self, factored: Factored, inputs: np.ndarray) -> bool:
         """Whether one correction will do, and the basis stands clear of rounding in the data."""
-        worst = _WORST_TO_CORRECT if len(factored.basis) == len(inputs) else _WORST_WITH_DEPENDENTS
+        is_whole = len(factored.basis) == len(inputs)
+        worst = _WORST_TO_CORRECT if is_whole else np.inf if self.ridge else _WORST_WITH_DEPENDENTS
         growth = (self.squares[inputs[factored.basis], None] * factored.scale**2).max(initial=1.0)
         return factored.condition >= max(worst, 100 * rounding_of(self.layout.X) ** 2 * growth)
 
