@@ -7,13 +7,13 @@ import stat
 import sys
 import tempfile
 import unicodedata
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 from cutline.errors import CutlineError
-from cutline.files import scanned_files, scanned_names, table_files
+from cutline.files import table_files
 
 _SPOOLED_IN_MEMORY = 2**24
 _MOST_LINKS = 40
@@ -83,7 +83,7 @@ def _draft(target: Path) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
-def check_outputs(outputs: Iterable[Any], inputs: Iterable[Any]) -> None:
+def check_outputs(outputs: Iterable[Any], inputs: Collection[Any]) -> None:
     """Before any work: refuse to write over an input or another output, or where no file can be.
 
     An input is a path, a pattern, a folder, "-", a frame or None.
@@ -101,12 +101,26 @@ def check_outputs(outputs: Iterable[Any], inputs: Iterable[Any]) -> None:
             raise CutlineError(
                 f"Writing {path} would replace another file of this command. Choose another name."
             )
+        if any(hasattr(type(data), "sink_parquet") for data in inputs) and _may_be_table(path):
+            raise CutlineError(
+                f"Writing {path} would replace a file that the lazy frame may be reading. "
+                "Choose another name, or remove the file first."
+            )
         taken |= {identity} - {None}
+
+
+def _may_be_table(path: Path) -> bool:
+    """Whether it has content and is named unlike a rule or a report.
+
+    Polars does not tell which files a lazy frame scans, so it could be any of these.
+    """
+    is_ours = path.resolve().suffix.lower() in (".json", ".html", ".htm")
+    return path.is_file() and path.stat().st_size > 0 and not is_ours
 
 
 def _files_behind(data: Any) -> Iterable[Path | int]:
     if not isinstance(data, str | os.PathLike):
-        return scanned_files(scanned_names(data))
+        return []
     if os.fspath(data) != "-":
         return table_files(os.fspath(data))
     with suppress(AttributeError, OSError, ValueError):  # It may be closed, or no real stream.

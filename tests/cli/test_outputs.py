@@ -54,6 +54,11 @@ def test_nor_a_file_that_a_lazy_frame_scans(names):
             cutline.fit(frame, "y", output="d/b.csv")
 
 
+def test_a_rule_from_a_lazy_frame_may_replace_an_earlier_one():
+    for _ in range(2):
+        cutline.fit(pl.scan_csv("d/a.csv"), "y", features="linear", output="rule.json")
+
+
 def test_nor_a_name_in_other_case():
     if not Path("d/B.CSV").exists():
         pytest.skip("this file system tells cases apart")

@@ -197,16 +197,12 @@ def reverse(path):
 
 
 @pytest.mark.parametrize("change", [reverse, os.remove, methodcaller("write_text", "x")])
-@pytest.mark.parametrize(
-    ("suffix", "given"), [("csv", str), ("parquet", str), ("parquet", pl.scan_parquet)]
-)
-def test_a_file_changed_between_passes_is_named(
-    suffix, given, change, where, tmp_path, monkeypatch
-):
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_a_file_changed_between_passes_is_named(suffix, change, where, tmp_path, monkeypatch):
     path = files(tmp_path, suffix)
     before_the_tally(monkeypatch, lambda: change(path))
     with pytest.raises(CutlineError, match=rf"2\.{suffix} changed while"):
-        cutline.fit(given(tmp_path), "y", **where)
+        cutline.fit(tmp_path, "y", **where)
 
 
 @pytest.mark.parametrize("most_cells", [0, 10**9])
@@ -226,16 +222,15 @@ def test_and_one_changed_during_the_last_pass(suffix, kind, most_cells, tmp_path
         rule.score(tmp_path)
 
 
-def test_a_new_file_is_ignored_unless_a_lazy_scan_could_take_it_in(tmp_path, monkeypatch):
+def test_a_new_file_is_ignored(tmp_path, monkeypatch):
     files(tmp_path, "parquet")
-    expected, names = cutline.fit(TABLE, "y"), iter(["00.parquet", "01.parquet"])
-    before_the_tally(monkeypatch, lambda: write(TABLE, tmp_path / next(names)))
+    expected = cutline.fit(TABLE, "y")
+    before_the_tally(monkeypatch, lambda: write(TABLE, tmp_path / "00.parquet"))
     assert_same_rule(cutline.fit(tmp_path, "y"), expected)
-    with pytest.raises(CutlineError, match=r"01\.parquet changed"):
-        cutline.fit(pl.scan_parquet(tmp_path), "y")
 
 
-def test_a_query_keeps_its_first_reading(tmp_path, monkeypatch):
-    path, expected = files(tmp_path, "csv"), cutline.fit(TABLE, "y")
-    before_the_tally(monkeypatch, lambda: reverse(path))
-    assert_same_rule(cutline.fit(pl.scan_csv(tmp_path), "y"), expected)
+@pytest.mark.parametrize(("suffix", "scan"), [("csv", pl.scan_csv), ("parquet", pl.scan_parquet)])
+def test_a_lazy_frame_keeps_its_first_reading(suffix, scan, where, tmp_path, monkeypatch):
+    path, expected = files(tmp_path, suffix), cutline.fit(TABLE, "y")
+    before_the_tally(monkeypatch, lambda: (reverse(path), write(TABLE, path.with_stem("00"))))
+    assert_same_rule(cutline.fit(scan(tmp_path), "y", **where), expected)

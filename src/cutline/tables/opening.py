@@ -26,7 +26,7 @@ def open_source(data: Any, read_options: ReadOptions, wanted: Collection[str]) -
     """`wanted` holds the names of columns that the caller will ask for."""
     cluster = None if read_options.scheduler is None else connect(read_options.scheduler)
     if isinstance(data, pl.LazyFrame):
-        return open_lazy_frame(data, cluster)
+        return open_lazy_frame(data)
     if isinstance(data, str | os.PathLike):
         return _open_files(os.fspath(data), read_options, wanted, cluster or Runner())
     if is_dask(data) and hasattr(data, "columns"):
@@ -39,7 +39,7 @@ def _open_files(
 ) -> Source:
     try:
         contents = _contents(name)
-        runner.check = watch(lambda: (path for path in contents.values() if isinstance(path, Path)))
+        runner.check = watch([path for path in contents.values() if isinstance(path, Path)])
         with runner.checking():
             sources = [
                 _open_file(own, content, read_options, wanted) for own, content in contents.items()

@@ -1,10 +1,8 @@
 """Parquet files and Polars lazy frames, read a run of rows at a time."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -12,7 +10,6 @@ import polars as pl
 from cutline import limits
 from cutline.blocks import Runner
 from cutline.errors import CutlineError
-from cutline.files import scanned_files, scanned_names, watch
 from cutline.tables.columns import distinct_names
 from cutline.tables.formats.frames import is_text
 from cutline.tables.source import Part, Source
@@ -45,33 +42,17 @@ class ScannedPart:
         return f"{self.name}, row {self.start + row + 1}"
 
 
-def open_parquet(name: str, content: Path | bytes) -> Source:
-    return _open_scan(name, pl.scan_parquet(content, glob=False, hive_partitioning=False))
-
-
-def open_lazy_frame(frame: pl.LazyFrame, cluster: Runner | None) -> Source:
-    """A plain scan of Parquet files that can be watched is streamed. Any other is run once.
-
-    Its rows could otherwise come in another order on each pass, and so change sides.
-    """
-    files = partial(scanned_files, scanned_names(frame))
-    runner = cluster or Runner()
-    runner.check = watch(files)
-    with runner.checking(), _reading("the lazy frame"):
-        if _only_scans_parquet(frame) and files() and all(map(Path.is_file, files())):
-            return replace(_open_scan("the table", frame), runner=runner)
-        here = Runner()
-        copy = here.scratch() / "rows"
+def open_lazy_frame(frame: pl.LazyFrame) -> Source:
+    """The query's rows, in a private file. Run twice, it could give them in another order."""
+    runner = Runner()
+    copy = runner.scratch() / "rows"
+    with _reading("the lazy frame"):
         frame.sink_parquet(copy, compression="lz4", statistics=False, row_group_size=2**16)
-    return replace(open_parquet("the table", copy), runner=here)
+    return replace(open_parquet("the table", copy), runner=runner)
 
 
-def _only_scans_parquet(frame: pl.LazyFrame) -> bool:
-    plan = frame.explain()
-    return plan.startswith("Parquet SCAN") and not re.search("SELECTION|SLICE", plan)
-
-
-def _open_scan(name: str, scan: pl.LazyFrame) -> Source:
+def open_parquet(name: str, content: Path | bytes) -> Source:
+    scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
     with _reading(name):
         schema, rows = scan.collect_schema(), scan.select(pl.len()).collect().item()
     limits.COLUMNS.check(len(schema), name)
@@ -87,7 +68,7 @@ def _open_scan(name: str, scan: pl.LazyFrame) -> Source:
 
 
 def _rows_per_part(name: str, scan: pl.LazyFrame, rows: int, columns: int) -> int:
-    """Whole row groups where they are small enough: cutting across them costs a third more."""
+    """A part's rows: whole row groups if those are small, as cutting them costs a third more."""
     most = 1 << (_PART_CELLS // max(columns, 16)).bit_length() - 1
     if rows <= most:
         return most
