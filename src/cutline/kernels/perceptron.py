@@ -1,9 +1,9 @@
 """The perceptron's updates, for one hyperplane or for one per class.
 
-Both kernels visit the rows named by `order`. W has a row per hyperplane: its weights, a vector's
-worth of zeros or more, and its intercept. `bias` is the constant input: 1, or 0 for no intercept.
-A row's update is scaled by its entry in `steps`. If `history` has rows, the weights are copied
-there after each row that changed them, until it is full. The kernels return the rows visited
+Both `update` kernels visit the rows named by `order`. W has a row per hyperplane: its weights, a
+vector's worth of zeros or more, and its intercept. `bias` is the constant input: 1, or 0 for no
+intercept. A row's update is scaled by its entry in `steps`. If `history` has rows, the weights are
+copied there after each row that changed them, until it is full. The kernels return the rows visited
 and the rows that changed W; a row that is not finite ends the visit at -1.
 """
 
@@ -18,6 +18,15 @@ _ROWS_AHEAD = 8
 _ELEMENTS_AHEAD = 384
 _TOO_CLOSE_TO_CALL = 1e-24
 """A squared score below this share of |w|^2 |x|^2 could have its sign from rounding."""
+
+
+@kernel
+def permute(chances: np.ndarray, order: np.ndarray) -> None:
+    """Fill in the numbers from 0, shuffled by uniform `chances`. NumPy takes twice as long."""
+    for at in range(len(order)):
+        other = np.uint64(np.int64(chances[at] * (at + 1)))
+        order[at] = order[other]
+        order[other] = at
 
 
 @step

@@ -6,35 +6,33 @@ from typing import Any
 import numpy as np
 from scipy.special import bdtr, bdtrc
 
-from cutline.blocks import Blocks, row_ranges
+from cutline.blocks import Blocks
 from cutline.bounds import hoeffding_tail
 from cutline.errors import CutlineError
-from cutline.kernels.coins import flip_coins
 from cutline.lectures.bin import strays
 from cutline.lectures.lesson import Lesson, Result
 from cutline.report.colours import BLUE, GREEN, GREY, RED
 
 _EPSILON = 0.35
+_COINS_AT_ONCE = 2**19
 _COINS = {"first coin": BLUE, "random coin": GREEN, "fewest heads": RED}
 
 
 def _shares_by_heads(rng: np.random.Generator, runs: int, flips: int, coins: int) -> np.ndarray:
-    """For each coin of `flip_coins`, the share of runs with each number of heads."""
-    seeds, picks = rng.bit_generator.random_raw(runs), rng.integers(coins, size=runs)
+    """The share of runs with each number of heads: first coin, random one, fewest and most."""
+    bits, step = np.min_scalar_type(2**flips - 1), max(_COINS_AT_ONCE // coins, 1)
+    seed = rng.bit_generator.random_raw()
 
-    def counts(some: slice) -> np.ndarray:
-        heads = np.empty((4, some.stop - some.start), np.int64)
-        flip_coins(
-            seeds[some],
-            picks[some],
-            flips,
-            np.empty(-(-coins // (64 // flips)), np.int64),
-            coins,
-            heads,
-        )
-        return np.array([np.bincount(own, minlength=flips + 1) for own in heads])
+    def counts(first: int) -> np.ndarray:
+        """Each coin's flips are the low bits of a random number."""
+        own, count = np.random.default_rng([seed, first]), min(step, runs - first)
+        words = own.bit_generator.random_raw(count * coins * bits.itemsize // 8 + 1).view(bits)
+        heads = np.bitwise_count(words[: count * coins] & 2**flips - 1).reshape(count, coins)
+        picked = heads[np.arange(count), own.integers(coins, size=count)]
+        chosen = heads[:, 0], picked, heads.min(axis=1), heads.max(axis=1)
+        return np.array([np.bincount(coin, minlength=flips + 1) for coin in chosen])
 
-    return Blocks[slice](row_ranges(runs, coins, 2**23)).total(counts) / runs
+    return Blocks[int](range(0, runs, step)).total(counts) / runs
 
 
 def run(

@@ -13,7 +13,7 @@ import numpy as np
 
 from cutline.blocks import row_ranges
 from cutline.blocks.threads import map_in_threads
-from cutline.kernels.random import new_seed, permute
+from cutline.kernels.perceptron import permute
 from cutline.solvers.matrices import sparse_of
 from cutline.solvers.rows import Rows
 
@@ -45,25 +45,25 @@ def readable_if_small(rows: Rows) -> Rows:
 def visits(rows: Rows, rng: np.random.Generator | None) -> Iterator[tuple[Rows, np.ndarray]]:
     """One epoch, as readable rows and the order to take them in. No `rng` keeps their own."""
     if _is_small(rows):
-        yield rows, np.arange(len(rows)) if rng is None else _permutation(len(rows), new_seed(rng))
+        yield rows, _order(len(rows), rng)
         return
-    count = -(-len(rows) // _STRIPE)
-    stripes = np.arange(count) if rng is None else _permutation(count, new_seed(rng))
-    runs = row_ranges(len(rows), min(rows.n_numeric, 64), _RUN_CELLS)
-    dealt = [(own, rng and new_seed(rng)) for own in np.array_split(stripes, len(runs))]
-    in_place = is_readable(rows)
+    runs = len(row_ranges(len(rows), min(rows.n_numeric, 64), _RUN_CELLS))
+    dealt = np.array_split(_order(-(-len(rows) // _STRIPE), rng), runs)
 
     def prepared(run: tuple[np.ndarray, Any]) -> tuple[Rows, np.ndarray]:
-        own, seed = run
-        members = (np.sort(own)[:, None] * _STRIPE + np.arange(_STRIPE)).ravel()
+        stripes, own_rng = run
+        members = (np.sort(stripes)[:, None] * _STRIPE + np.arange(_STRIPE)).ravel()
         members = members[: np.searchsorted(members, len(rows))]
-        order = np.arange(len(members)) if seed is None else _permutation(len(members), seed)
-        return (rows, members.take(order)) if in_place else (copied(rows, members), order)
+        order = _order(len(members), own_rng)
+        return (rows, members.take(order)) if is_readable(rows) else (copied(rows, members), order)
 
-    yield from (map if in_place else map_in_threads)(prepared, dealt)
+    rngs = rng.spawn(runs) if rng else [None] * runs
+    each = map if is_readable(rows) else map_in_threads  # Only copying repays the threads.
+    yield from each(prepared, list(zip(dealt, rngs, strict=True)))
 
 
-def _permutation(count: int, seed: np.uint64) -> np.ndarray:
-    order = np.zeros(count, np.int64)
-    permute(seed, order)
+def _order(count: int, rng: np.random.Generator | None) -> np.ndarray:
+    order = np.arange(count)
+    if rng is not None:
+        permute(rng.random(count), order)
     return order

@@ -80,7 +80,7 @@ def perceptron(
     fit_intercept: bool = True,
     trace: bool = False,
 ) -> Run:
-    """Start from zero. With no `rng`, every epoch takes the rows in their own order."""
+    """The weights after epochs from zero. With no `rng`, each takes the rows in their own order."""
     start = np.zeros((classes if classes > 2 else 1, rows.n_weights))
     walk, epochs, converged = Walk(start, fit_intercept, trace), 0, False
     rows = readable_if_small(rows)

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from cutline.kernels.random import draw_below, new_seed
 from cutline.solvers.epochs import readable_if_small
 from cutline.solvers.mistakes import mistake_costs
 from cutline.solvers.perceptron import Run, Walk, check_history
@@ -31,7 +30,7 @@ def pocket(
     fit_intercept: bool = True,
     trace: bool = False,
 ) -> Run:
-    """`rows.weights` are the costs of mistakes; rows are drawn in proportion to them."""
+    """The cheapest weights seen. Rows are drawn in proportion to `rows.weights`, their costs."""
     check_history(max_updates * trace, start)
     walk, rows = Walk(start, fit_intercept, recorded=True), readable_if_small(rows)
     size = max(min(_BATCH_CELLS // start.size, _BATCH_WORK // (start.size * len(rows))), 16)
@@ -52,11 +51,8 @@ def _batches(
 ) -> Iterator[np.ndarray]:
     """The start and the weights after each update, about `size` at a time."""
     shares = None if rows.weights is None or not np.ptp(rows.weights) else np.cumsum(rows.weights)
-    count, misses, batched = (
-        max(min(_DRAWS, _DRAWN_CELLS // rows.n_weights, 20 * len(rows)), 64),
-        0,
-        0,
-    )
+    count = max(min(_DRAWS, _DRAWN_CELLS // rows.n_weights, 20 * len(rows)), 64)
+    misses = batched = 0
     unweighted = replace(rows, weights=None)
     while walk.updates < max_updates:
         before, all_missed = walk.updates, misses > 3 * len(rows)
@@ -79,14 +75,12 @@ def _batches(
 
 def _draw(rows: int, shares: np.ndarray | None, count: int, rng: np.random.Generator) -> np.ndarray:
     if shares is None:
-        drawn = np.empty(count, np.int64)
-        draw_below(new_seed(rng), rows, drawn)
-        return drawn
+        return rng.integers(rows, size=count)
     return np.searchsorted(shares, rng.random(count) * shares[-1], side="right")
 
 
 def _one_wrong_row(rows: Rows, W: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Or none, if no row is wrong."""
+    """The index of a random wrong row, as an array that is empty if no row is wrong."""
     signs = rows.y[:, None] if len(W) == 1 else as_signs(rows, len(W)).y
     margins = signs * score_blocks(rows.X, W[:, :-1], W[:, -1], np.asarray)
     shares = np.cumsum(rows.mass * (margins <= 0).any(axis=1))
