@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from cutline import limits
-from cutline.kernels.polynomials import expand
 from cutline.kernels.sparse import Csr
 from cutline.terms.learning import polynomial_size
 
@@ -73,20 +72,15 @@ def polynomial(X: Any, degree: int) -> Any:
     return Matrix((rows, terms), partial(_expanded, X, degree, terms))
 
 
-@cache
-def _runs(columns: int, degree: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each degree's terms are column j times the last degree's terms that start from j on."""
-    starts, runs = list(range(columns + 1)), []
-    for _ in range(degree - 1):
-        runs += [(start, starts[-1]) for start in starts[:-1]]
-        starts = np.cumsum(
-            [starts[-1], *(stop - start for start, stop in runs[-columns:])]
-        ).tolist()
-    return np.array(runs, np.uint64), np.arange(len(runs), dtype=np.uint64) % np.uint64(columns)
-
-
 def _expanded(X: Any, degree: int, width: int, rows: Any) -> np.ndarray:
-    block = np.ascontiguousarray(X[rows], dtype=np.float64)
-    terms = np.empty((len(block), width))
-    expand(block, *_runs(X.shape[1], degree), terms)
-    return terms
+    """Each degree's terms are column j times the last degree's terms that start from j on."""
+    block = X[rows]
+    terms, at = np.empty((width, len(block))), block.shape[1]
+    terms[:at], starts = block.T, list(range(at))
+    with np.errstate(over="ignore", invalid="ignore"):  # The solvers refuse what is not finite.
+        for _ in range(degree - 1):
+            stop = at
+            for j, start in enumerate(starts):
+                starts[j], at = at, at + stop - start
+                np.multiply(terms[start:stop], terms[j], out=terms[starts[j] : at])
+    return terms.T
