@@ -1,7 +1,5 @@
 """The weighted Gram matrix of a block, in the order [X, levels, 1, y]."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from cutline.kernels.gram import add_gram
@@ -13,26 +11,16 @@ from cutline.solvers.rows import Rows
 
 NO_WEIGHTS = np.empty(0)
 
-_WIDEST_TILED = 400
-"""Past this many columns the panel and the matrix outgrow the cache, and BLAS is faster."""
-
-_BLAS_ROWS = 2048
-
 
 def targets(rows: Rows) -> np.ndarray:
     """y with one column per target."""
     return rows.y[:, None] if rows.y.ndim == 1 else rows.y
 
 
-@lru_cache(maxsize=8)
-def _upper(size: int) -> np.ndarray:
-    return ~np.tri(size, k=-1, dtype=bool)
-
-
 def mirrored(upper: np.ndarray, size: int) -> np.ndarray:
     """The symmetric matrix whose upper triangle a kernel filled."""
     square = upper[:size, :size]
-    return np.where(_upper(size), square, square.T)
+    return np.where(np.tri(size, dtype=bool), square.T, square)
 
 
 def gram(rows: Rows, shift: np.ndarray | None = None) -> np.ndarray:
@@ -41,11 +29,11 @@ def gram(rows: Rows, shift: np.ndarray | None = None) -> np.ndarray:
     shift = np.zeros(size) if shift is None else shift
     if rows.is_sparse:
         return _of_sparse_rows(rows, shift[rows.n_numeric :])
-    dense = _tiled(rows, shift) if size <= _WIDEST_TILED else _by_blas(rows, shift)
+    dense = _of_dense_rows(rows, shift)
     return dense if rows.codes is None else _with_levels(dense, rows, rows.codes, shift)
 
 
-def _tiled(rows: Rows, shift: np.ndarray) -> np.ndarray:
+def _of_dense_rows(rows: Rows, shift: np.ndarray) -> np.ndarray:
     size = len(shift)
     memory = aligned_zeros(1 + PANEL_ROWS + size + 8, size)
     padded_shift, panel, sums = memory[:1], memory[1 : 1 + PANEL_ROWS], memory[1 + PANEL_ROWS :]
@@ -55,22 +43,8 @@ def _tiled(rows: Rows, shift: np.ndarray) -> np.ndarray:
     return mirrored(sums, size)
 
 
-def _by_blas(rows: Rows, shift: np.ndarray) -> np.ndarray:
-    size, d = len(shift), rows.n_numeric
-    memory, sums = np.empty((min(_BLAS_ROWS, len(rows)), size)), np.zeros((size, size))
-    for start in range(0, len(rows), _BLAS_ROWS):
-        piece = rows.take(slice(start, start + _BLAS_ROWS))
-        panel = memory[: len(piece)]
-        np.subtract(piece.X, shift[:d], out=panel[:, :d])
-        panel[:, d], panel[:, d + 1 :] = 1, targets(piece) - shift[d + 1 :]
-        if piece.weights is not None:
-            panel *= np.sqrt(piece.weights)[:, None]
-        sums += panel.T @ panel
-    return sums
-
-
 def _of_sparse_rows(rows: Rows, shift: np.ndarray) -> np.ndarray:
-    """Only [1, y] is shifted: X would not stay sparse."""
+    """The Gram matrix with only [1, y] shifted, since X would not stay sparse."""
     d, mass = rows.n_numeric, rows.mass
     others = np.vstack([np.ones(len(rows)), targets(rows).T]) - shift[:, None]
     half = np.zeros((d + len(others),) * 2)
