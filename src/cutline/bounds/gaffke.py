@@ -65,7 +65,7 @@ def gaffke(losses: np.ndarray, counts: np.ndarray, maximum: float, delta: float)
 
 
 def _quantile(z: np.ndarray, counts: np.ndarray, delta: float) -> float:
-    """For values from 0 to 1."""
+    """The bound, for values z from 0 to 1."""
     total = counts.sum()
     mean = counts @ z / total
     spread = np.sqrt(counts @ (z - mean) ** 2 / (total * (total + 1)))
@@ -95,7 +95,7 @@ def _log_tail(c: np.ndarray, counts: np.ndarray) -> float:
 
 
 def _saddle(c: np.ndarray, counts: np.ndarray) -> float:
-    """Between the poles at 0 and 1. It can be very near either, so its log-odds are sought."""
+    """The saddle point. It can be very near the poles at 0 and 1, so its log-odds are sought."""
 
     def slope(log_odds: float) -> float:
         s = expit(log_odds)

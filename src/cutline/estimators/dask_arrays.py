@@ -75,7 +75,7 @@ def _read(part: list[Held], degree: int) -> Rows:
 
 
 def class_blocks(estimator: Any, X: Any, y: Any, weights: Any) -> Blocks[Rows]:
-    """The same with targets of -1 and +1, weighted by costs. Sets `classes_`."""
+    """`chunk_blocks` with targets of -1 and +1, weighted by costs. Sets `classes_`."""
     blocks = chunk_blocks(estimator, X, y, weights)
     totals = blocks.total(_weight_by_label, add=_merged)
     labels = np.array(list(totals))

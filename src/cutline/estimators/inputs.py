@@ -67,7 +67,7 @@ def _of_frame(X: Any) -> Any:
 
 
 def _is_one_float_array(frame: Any) -> bool:
-    """pandas gives the same memory twice only if it did not have to gather the columns."""
+    """Whether pandas holds the frame as one float array: then it gives the same memory twice."""
     first = frame.iloc[:1]
     cells = first.to_numpy()
     return cells.dtype in FLOATS and np.may_share_memory(cells, first.to_numpy())

@@ -126,7 +126,7 @@ def _has_room(stack: Stack, cones: int, scratch: Scratch) -> bool:
 
 @step
 def _try_centre(problem: Problem, centre: np.ndarray, best_w: np.ndarray, best: float) -> float:
-    """A centre counts only after a recount of all rows, with none on the boundary."""
+    """The best cost once the centre is tried on all rows. One on the boundary counts as wrong."""
     cost = full_cost(problem.Z, problem.costs, centre, problem.tolerance / 1000)
     if cost < best:
         for k in range(len(best_w)):

@@ -12,7 +12,7 @@ from cutline.kernels.simd import count_bits
 
 @step
 def _is_edge(facets: np.ndarray, a: int, b: int, dimension: int) -> bool:
-    """Two corners are joined if no third lies on all the facets that they share."""
+    """Whether two corners are joined: no third lies on all the facets that they share."""
     shared = facets[a] & facets[b]
     if count_bits(shared) < dimension - 2:
         return False

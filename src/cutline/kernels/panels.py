@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from cutline.kernels.simd import (
-    LANES,
-)
+from cutline.kernels.simd import LANES
 
 PANEL_ROWS = 64
 

@@ -45,7 +45,7 @@ def _record(W: np.ndarray, history: np.ndarray, updates: int) -> None:
 
 @step
 def _score_in_order(X: np.ndarray, i: int, W: np.ndarray, k: int) -> float:
-    """Added from left to right, as the textbook and scikit-learn do."""
+    """Row i's score, added from left to right as the textbook and scikit-learn do."""
     total = 0.0
     for j in range(X.shape[1]):
         total += X[i, j] * W[k, j]

@@ -36,7 +36,7 @@ def _block_scores(X: Any, rows: slice, coef: np.ndarray, intercept: np.ndarray) 
 
 
 def _fill_one_score(X: Any, coef: np.ndarray, intercept: float, scores: np.ndarray) -> bool:
-    """A dense row's score is the same to the bit however the rows are stored."""
+    """Fill in the scores, and say if all are finite. A dense layout changes no bit of them."""
     if isinstance(X, tuple):
         return score_sparse_rows(X, coef[0], intercept, scores)
     if X.flags.c_contiguous:

@@ -58,7 +58,7 @@ def examine(cells: pl.Series) -> Evidence:
 
 
 def _examine_later_text(cells: pl.Series, first: Evidence) -> Evidence:
-    """Once the first rows have settled the decimal mark, plain numbers need only be counted."""
+    """The evidence of later rows. If the first settled the mark, plain numbers are only counted."""
     marks = tuple(mark for mark in NUMBER_STYLES if first.counts[mark] == first.counts["filled"])
     if not marks or not first.numbers:
         return _examine_text(cells)

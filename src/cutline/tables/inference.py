@@ -30,7 +30,7 @@ class Doubt(Exception):
 
 
 def kind_of(evidence: Evidence) -> Kind:
-    """A few words among numbers or dates leave the column numeric, and are reported later."""
+    """The column's kind. A few words among numbers or dates are errors, and reported later."""
     counts = evidence.counts
     if not counts["filled"]:
         return "ignored"

@@ -23,7 +23,7 @@ from cutline.tables.source import Part, Source
 
 
 def open_source(data: Any, read_options: ReadOptions, wanted: Collection[str]) -> Source:
-    """`wanted` holds the names of columns that the caller will ask for."""
+    """The raw cells of a path or a frame. `wanted` names the columns that will be asked for."""
     cluster = None if read_options.scheduler is None else connect(read_options.scheduler)
     if isinstance(data, pl.LazyFrame):
         return open_lazy_frame(data)

@@ -99,7 +99,7 @@ def _settled(
 def _worth_parsing_early(
     source: Source, read_options: ReadOptions, known: Sequence[Column]
 ) -> frozenset[str]:
-    """Parsing numbers as the file is read is fastest, unless 1.234 could be over a thousand."""
+    """The columns to parse as the file is read. None of them if 1.234 could be over a thousand."""
     hints_at_commas = source.separator == ";" or "," in {
         read_options.decimal,
         *(c.style for c in known),

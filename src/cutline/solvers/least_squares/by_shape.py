@@ -19,7 +19,7 @@ _WIDEST_SPARSE_GRAM = 1000
 def least_squares_of(
     rows: Rows, ridge: float, fit_intercept: bool, classes: int = 0
 ) -> LeastSquaresFit:
-    """With over two `classes`, y holds their indices."""
+    """The fit of rows held in memory. With over two `classes`, y holds their indices."""
     signed = partial(as_signs, classes=classes) if classes > 2 else replace
     if (csr := sparse_of(rows.X)) is not None and rows.n_numeric > _WIDEST_SPARSE_GRAM:
         return by_conjugate_gradients(signed(replace(rows, X=csr)), ridge, fit_intercept)

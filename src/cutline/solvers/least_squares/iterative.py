@@ -25,7 +25,7 @@ _LARGEST = np.float64(1e150)
 
 
 class _NormalEquations:
-    """Those of the centred columns, which are never formed."""
+    """The normal equations of the centred columns, which are applied but never formed."""
 
     def __init__(self, rows: Rows, ridge: float, fit_intercept: bool) -> None:
         scaling = Scaling.learn(rows, centred=fit_intercept)

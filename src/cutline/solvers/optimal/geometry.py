@@ -34,7 +34,7 @@ class Geometry:
 
 
 def restate(rows: Rows, fit_intercept: bool) -> Geometry:
-    """Never jitters the data, which would invent optima that no hyperplane reaches."""
+    """The rows as unit vectors. They are never jittered, which would invent optima."""
     X, balance, unavoidable = _merge_duplicates(rows)
     if not fit_intercept:  # The origin scores 0, so it is always rejected.
         at_origin = ~X.any(axis=1)

@@ -37,7 +37,7 @@ class Cone(NamedTuple):
 
 
 def _orthants(rows: int, dimension: int) -> list[Cone]:
-    """Corner k of an orthant lies on every facet but the k-th."""
+    """The cones that a proof starts from. Corner k of each lies on every facet but the k-th."""
     facets = (2**dimension - 1) ^ (1 << np.arange(dimension))
     every_row = np.arange(rows, dtype=np.uint32)
     return [

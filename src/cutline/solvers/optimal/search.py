@@ -67,7 +67,7 @@ def first_guess(geometry: Geometry, rng: np.random.Generator) -> Found:
 
 
 def restart(geometry: Geometry, best: np.ndarray, rng: np.random.Generator) -> Found:
-    """Random weights on the rows lead to another valley, from afresh or from the best so far."""
+    """A hyperplane from another valley, found by weighing the rows at random."""
     fits = _SmoothFits(geometry, rng)
     shaken = fits.costs * rng.exponential(size=len(fits.costs))
     margin = np.median(np.abs(fits.X @ best))

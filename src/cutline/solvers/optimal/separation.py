@@ -23,7 +23,7 @@ class Separation:
 
 
 def separate(Z: np.ndarray, tolerance: float) -> Separation:
-    """Works on a few rows, and adds those that the answer so far serves worst."""
+    """The widest margin or a conflict, from a few rows and then those that are served worst."""
     batch = _ROWS_AT_A_TIME + 4 * Z.shape[1]
     working = np.arange(0, len(Z), len(Z) // batch + 1)
     while True:

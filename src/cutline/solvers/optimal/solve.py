@@ -55,7 +55,7 @@ class Budget:
         return 1 - (working_clock() - self._started) / self._seconds if self._seconds else 0.0
 
     def work_per_lane(self) -> float:
-        """Rounds start short, since easy problems end at once, and stay short beside the budget."""
+        """A lane's work in the next round. It starts small, since easy problems end at once."""
         whole = self._work if self._seconds is None else self._seconds * _WORK_PER_EFFORT
         return min(
             max(self.spent / _LANES / 2, _FIRST_WORK), _MOST_WORK_PER_LANE, whole / _LANES / 20
@@ -96,7 +96,7 @@ class _Contest:
                 self.search_work += self._enter(self._search())
 
     def _is_proofs_turn(self) -> bool:
-        """A proof is likely only in few dimensions or with few mistakes, so it gets most there."""
+        """Whether the proof is behind its share, which is large in few dimensions or mistakes."""
         mistakes = self.best.cost / self.geometry.problem.costs.mean()
         is_likely = self.dimension <= _FEW_DIMENSIONS or mistakes < 5
         return self.proof_work <= self.search_work * (10 if is_likely else 0.1)
@@ -131,7 +131,7 @@ class _Contest:
 def fewest_mistakes(
     rows: Rows, budget: Budget, rng: np.random.Generator, fit_intercept: bool = True
 ) -> Optimum:
-    """`rows.weights` are the costs of mistakes."""
+    """The cheapest hyperplane found, and a lower bound. `rows.weights` are mistakes' costs."""
     check_finite(rows.X)
     geometry, reject_all = restate(rows, fit_intercept), np.zeros(rows.n_weights)
     reject_all[-1] = -fit_intercept

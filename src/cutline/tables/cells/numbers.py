@@ -35,7 +35,7 @@ def parse_numbers(cells: pl.Expr, decimal: Mark) -> pl.Expr:
 
 
 def plain_numbers(cells: pl.Series, decimal: str) -> pl.Series:
-    """Much faster, for cells with no mark but the decimal one. Null for all others."""
+    """Floats of the cells with no mark but the decimal one, else null. Far faster than parsing."""
     if decimal == ",":
         cells = cells.str.replace(".", "?", literal=True).str.replace(",", ".", literal=True)
     return cells.cast(pl.Float64, strict=False)

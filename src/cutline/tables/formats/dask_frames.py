@@ -49,7 +49,7 @@ def open_dask_frame(frame: Any, cluster: Runner | None) -> Source:
 
 
 def _cell_hashes(partition: Any) -> list[np.ndarray]:
-    """Of the values alone: the codes of categories differ from one process to the next."""
+    """A hash of each cell's value. Categories' codes would differ from one process to the next."""
     return [
         (cells.cast(pl.String) if cells.dtype == pl.Categorical else cells).hash().to_numpy()
         for cells in to_polars(partition)

@@ -29,7 +29,7 @@ def plain_columns(
 
 
 def _is_plain(cells: list[str]) -> bool:
-    """Not where 1.504 stands beside 840, and so could be over a thousand."""
+    """Whether all are numbers with one reading. Beside 840, 1.504 could be over a thousand."""
     dotted = [cell for cell in cells if "." in cell]
     in_doubt = 0 < len(dotted) < len(cells) and all(map(_MAYBE_THOUSANDS.fullmatch, dotted))
     return bool(cells) and all(map(_PLAIN.fullmatch, cells)) and not in_doubt

@@ -79,7 +79,7 @@ def _converted(table: Any) -> pl.DataFrame:
 
 
 def _from_pandas(column: Any) -> pl.Series:
-    """Polars' own conversion needs PyArrow for text, and refuses columns of mixed types."""
+    """The column in Polars, whose own conversion needs PyArrow and refuses mixed types."""
     if column.dtype.kind in "iufb" and not hasattr(column.dtype, "na_value"):
         return pl.Series(column.to_numpy())
     if (

@@ -34,7 +34,7 @@ class Layout:
 def find_layout(
     rows: Sequence[Row], read_options: ReadOptions, wanted: Collection[str], place: str
 ) -> Layout:
-    """`wanted` holds names that the caller will ask for: the surest sign of a header."""
+    """The columns' names and the first row of data. `wanted` names are a sure sign of a header."""
     filled = [at for at in range(read_options.skip_rows or 0, len(rows)) if _filled(rows[at])]
     if not filled:
         raise CutlineError(f"{place} is empty.")
@@ -97,7 +97,7 @@ def _stands_out(top: Row, below: list[list[str]]) -> bool:
 
 
 def refuse_totals(cells: pl.DataFrame, locate: Callable[[int], str]) -> None:
-    """A last row of totals would pass for one enormous case."""
+    """Raise on a last row of totals, which would pass for one enormous case."""
     for column in cells[:, :2] if cells.height > 1 else ():
         last = column[-1]
         is_total = isinstance(last, str) and fold(last).rstrip(":") in _TOTALS
@@ -106,7 +106,7 @@ def refuse_totals(cells: pl.DataFrame, locate: Callable[[int], str]) -> None:
 
 
 def refuse_second_header(cells: pl.DataFrame, locate: Callable[[int], str]) -> None:
-    """Files pasted together repeat it. Among numbers it would show, but among text it would not."""
+    """Raise on a repeated header, as in files pasted together. Among text it would pass unseen."""
     repeats = pl.repeat(cells.width > 1 and "1" not in cells.columns, cells.height, eager=True)
     if all(c.dtype == pl.String and (repeats := repeats & (c == c.name)).any() for c in cells):
         raise CutlineError(f"{locate(repeats.arg_true()[0])} repeats the header. Delete it.")

@@ -92,7 +92,7 @@ def _parse_with_polars(
 
 
 def _count(text: bytes, character: str) -> int:
-    """Several times faster than `bytes.count`, and lets other threads run."""
+    """`bytes.count`, but several times faster, and it lets other threads run."""
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(character)))
 
 

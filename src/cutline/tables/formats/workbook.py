@@ -50,12 +50,12 @@ def _choose_sheet(
     if len(sheets) == 1:
         return sheets[0]
 
-    def decrement(sheet: str) -> tuple[int, bool]:
+    def wanted_columns(sheet: str) -> tuple[int, bool]:
         rows = _first_rows(book, sheet, 20)
         found = (len({fold(cell) for cell in row} & set(map(fold, wanted))) for row in rows)
         return max(found, default=0), bool(rows)
 
-    chosen = max(sheets, key=decrement)
+    chosen = max(sheets, key=wanted_columns)
     notes.warning("Read the sheet %r of %s. To read another, give --sheet.", chosen, place)
     return chosen
 
@@ -91,7 +91,7 @@ def _read_sheet(
 
 
 def _with_exact_numbers(cells: pl.Series, numbers: pl.Series) -> pl.Series:
-    """In a column that also holds text, the reader rounds numbers to nine decimals."""
+    """The cells with their numbers in full: beside text, the reader keeps only nine decimals."""
     if cells.dtype != pl.String:
         return cells
     rounded = cells.cast(pl.Float64, strict=False) != numbers
