@@ -6,7 +6,7 @@ the panel is multiplied by itself in register tiles. X is never copied as a whol
 
 import numpy as np
 
-from cutline.kernels.jit import kernel, step
+from cutline.kernels.jit import borrowed, kernel, step
 from cutline.kernels.panels import PANEL_ROWS
 from cutline.kernels.simd import (
     LANES,
@@ -33,6 +33,7 @@ def add_gram(
 
     Empty `weights` mean equal ones. `shift`, `panel` and `gram` come from `aligned_zeros`.
     """
+    X, Y, weights, shift, panel, gram = borrowed((X, Y, weights, shift, panel, gram))
     n, d = X.shape
     for start in range(0, n, PANEL_ROWS):
         count = min(PANEL_ROWS, n - start)
