@@ -136,7 +136,7 @@ def test_many_classes_get_multinomial_logistic_regression():
 @pytest.mark.parametrize("learner", ["perceptron", "pocket", "least-squares", "optimal"])
 @pytest.mark.parametrize("features", ["linear", "poly2", "poly3", "bins"])
 def test_fit_offers_every_learner_with_every_transform(learner, features):
-    rule = cutline.fit(labelled(300), "y", learner=learner, features=features)
+    rule = cutline.fit(labelled(300), "y", learner=learner, features=features, seed=1)
     assert (rule.training.learner, rule.training.features) == (learner, features)
     assert rule.guarantee.estimate < 0.4
 
