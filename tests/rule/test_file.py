@@ -1,3 +1,4 @@
+import hashlib
 import json
 import os
 import pickle
@@ -86,11 +87,15 @@ def test_an_interrupted_save_leaves_the_old_file(card, tmp_path, monkeypatch, fa
 
 
 @pytest.mark.parametrize(
-    ("name", "total"),
-    [("v1-card", 258708), ("v1-regression", 11685.945522464222), ("v1-classes", 1120.177007659765)],
+    ("name", "released_scores"),
+    [
+        ("v1-card", "ea616e513dfe70fc"),
+        ("v1-regression", "ef3a79eb8e168a74"),
+        ("v1-classes", "8c64bf996a0e72c2"),
+    ],
 )
-def test_files_of_every_format_version_open_whole(name, total):
+def test_files_of_every_format_version_open_whole_and_score_to_the_bit(name, released_scores):
     path = ROOT / "tests/samples" / f"{name}.json"
     rule = cutline.load(path)
     assert json.loads(to_json(rule)) == json.loads(path.read_text())
-    assert abs(rule.score(LOANS)).sum() == pytest.approx(total, rel=1e-12)
+    assert hashlib.sha256(rule.score(LOANS).tobytes()).hexdigest().startswith(released_scores)

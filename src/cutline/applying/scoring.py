@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from operator import attrgetter
 from typing import Any, TypeVar
 
@@ -11,14 +12,13 @@ import polars as pl
 from cutline.applying.novelty import Novelty, OnShift
 from cutline.applying.reasons import Reasons, find_reasons
 from cutline.arguments import whole
-from cutline.blocks import Blocks
 from cutline.errors import CutlineError
 from cutline.objectives import TwoClasses
 from cutline.rule.record import Record
+from cutline.tables.chunk import Chunk
 from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
-from cutline.tables.table import Piece, Reader
 
 R = TypeVar("R")
 
@@ -53,10 +53,12 @@ def score_table(
     source.check_positions(names, rule.target.name)
     known = [column for column in rule.columns if column.name in used]
     table = read_table(source, read_options, known=known, verbatim=keep)
-    scorer, novelty = _Scorer(rule, table.reader, finish, reasons, list(keep)), Novelty()
-    for result, more in Blocks(table.pieces, scorer, table.runner):
-        novelty += more
-        yield result
+    runs = table.chunks_with_cells(rule.formula.columns, list(keep))
+    novelty = Novelty()
+    with table.locating():
+        for result, more in runs.map(partial(_scored, rule=rule, finish=finish, reasons=reasons)):
+            novelty += more
+            yield result
     novelty.report(rule.training.profiles, rule.kinds, on_shift)
 
 
@@ -86,25 +88,11 @@ def all_reasons(rule: Record, data: Any, k: int, reading: Mapping[str, Any]) -> 
     return rows
 
 
-@dataclass(frozen=True)
-class _Scorer:
-    rule: Record
-    reader: Reader
-    finish: Callable[[Scored], Any]
-    reasons: int
-    keep: list[str]
-
-    def __call__(self, piece: Piece) -> tuple[Any, Novelty]:
-        formula = self.rule.formula
-        piece = self.reader.loaded(piece, formula.columns + self.keep)
-        chunk = self.reader.typed(piece, formula.columns)
-        with np.errstate(over="ignore", invalid="ignore"):
-            scores = formula.scores(chunk)
-        if not (finite := np.isfinite(scores)).all():
-            row = int(finite.all(axis=0).argmin())
-            raise CutlineError(f"{piece.locate(row)}: the values are too large to score.")
-        reasons = find_reasons(self.rule, chunk, self.reasons) if self.reasons else None
-        kept = self.reader.raw(piece, self.keep)
-        novelty = Novelty.of(chunk, formula, self.rule.training.profiles)
-        decided = self.rule.objective.decide(scores, formula.threshold)
-        return self.finish(Scored(scores, decided, reasons, kept)), novelty
+def _scored(
+    run: tuple[Chunk, list[pl.Series]], rule: Record, finish: Callable[[Scored], R], reasons: int
+) -> tuple[R, Novelty]:
+    (chunk, kept), formula = run, rule.formula
+    scores = formula.finite_scores(chunk)
+    decided = rule.objective.decide(scores, formula.threshold)
+    scored = Scored(scores, decided, find_reasons(rule, chunk, reasons) if reasons else None, kept)
+    return finish(scored), Novelty.of(chunk, formula, rule.training.profiles)

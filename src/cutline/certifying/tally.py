@@ -7,7 +7,6 @@ from functools import cached_property, partial
 import numpy as np
 
 from cutline.certifying.split import Split
-from cutline.errors import CutlineError
 from cutline.rule.formula import Formula
 from cutline.rule.goal import Goal
 from cutline.rule.guarantee import UnitName
@@ -105,9 +104,10 @@ def tally_rows(
     """Tally the labelled rows that `split` holds out."""
     chunks = table.chunks([*formula.columns, target.name, *split.unit.columns])
     tally = partial(_tally_chunk, formula=formula, target=target, goal=goal, split=split)
-    if pool and split.unit.name == "row" and table.rows * split.share > MOST_EXACT_ROWS:
-        return _unpacked(*chunks.map(tally).total(_packed, add=_pooled))
-    return Tally.joined(list(chunks.map(tally)))
+    with table.locating():
+        if pool and split.unit.name == "row" and table.rows * split.share > MOST_EXACT_ROWS:
+            return _unpacked(*chunks.map(tally).total(_packed, add=_pooled))
+        return Tally.joined(list(chunks.map(tally)))
 
 
 def _tally_chunk(chunk: Chunk, formula: Formula, target: Target, goal: Goal, split: Split) -> Tally:
@@ -118,10 +118,7 @@ def _tally_chunk(chunk: Chunk, formula: Formula, target: Target, goal: Goal, spl
         case, lookalike = unit.cases(chunk).take(tested), unit.is_lookalike(chunk).take(tested)
     chunk = chunk.only([*formula.columns, target.name])
     chunk = chunk.take(tested) if len(tested) < len(chunk) else chunk
-    with np.errstate(over="ignore", invalid="ignore"):
-        scores = formula.scores(chunk)
-    if not np.isfinite(scores).all():
-        raise CutlineError("A tested row holds values too large to score.")
+    scores = formula.finite_scores(chunk)
     outcomes = target.objective.outcomes
     answer, value = outcomes(target.truth(chunk), scores, formula.threshold, goal.trivial)
     count = np.ones(len(value), np.int64)

@@ -50,9 +50,6 @@ def kernel(function: F) -> F:
     return cast(F, run)
 
 
-allocating_kernel = kernel
-
-
 @intrinsic
 def borrowed(typing: Any, arguments: Any) -> Any:
     """A kernel's arguments, with arrays that count no references, since its caller holds them.

@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import force_setattr
 
-from cutline.tables.chunk import Chunk
+from cutline.tables.chunk import BadRow, Chunk
 from cutline.terms.base import Stored
 from cutline.terms.expressions import Expression
 from cutline.terms.kinds import Term
@@ -51,4 +51,13 @@ class Formula(Stored, frozen=True):
         scores = np.repeat(np.array(self.intercepts)[:, None], len(chunk), axis=1)
         for part in self.terms:
             scores += part.contributions(chunk)
+        return scores
+
+    def finite_scores(self, chunk: Chunk) -> np.ndarray:
+        """The scores. A row whose score overflows is a `BadRow`."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            scores = self.scores(chunk)
+        if not (finite := np.isfinite(scores)).all():
+            row = int(chunk.row_numbers[finite.all(axis=0).argmin()])
+            raise BadRow(row, "the values are too large to score.")
         return scores

@@ -54,6 +54,12 @@ class Reader:
         frame = self.loaded(piece, names).read(names, self.plain_numbers)
         return [frame.get_column(self.spelling[name]) for name in names]
 
+    def typed_and_raw(
+        self, piece: Piece, names: Sequence[str], verbatim: Sequence[str]
+    ) -> tuple[Chunk, list[pl.Series]]:
+        piece = self.loaded(piece, [*names, *verbatim])
+        return self.typed(piece, names), self.raw(piece, verbatim)
+
     def typed(self, piece: Piece, names: Sequence[str]) -> Chunk:
         chunk = Chunk({}, {}, np.arange(piece.first_row, piece.first_row + piece.rows))
         for name, cells in zip(names, self.raw(piece, names), strict=True):
@@ -103,6 +109,13 @@ class Table:
             return self.typed
         typed = partial(self.reader.typed, names=list(dict.fromkeys(names)))
         return Blocks(self.pieces, typed, self.runner)
+
+    def chunks_with_cells(
+        self, names: Sequence[str], verbatim: Sequence[str]
+    ) -> Blocks[tuple[Chunk, list[pl.Series]]]:
+        """Every row with the named columns typed, and the others' cells as the source has them."""
+        read = partial(self.reader.typed_and_raw, names=names, verbatim=verbatim)
+        return Blocks(self.pieces, read, self.runner)
 
     def raw(self, name: str) -> Blocks[list[pl.Series]]:
         """One column's cells as the source has them."""
