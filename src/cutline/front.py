@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from cutline.rule import file
 from cutline.rule.record import Record
 from cutline.words.screen import screen
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
 class Rule(Record, frozen=True, kw_only=True):
@@ -38,6 +41,12 @@ class Rule(Record, frozen=True, kw_only=True):
         from cutline.applying.scoring import all_reasons
 
         return all_reasons(self, table, k, reading)
+
+    def table(self) -> "pl.DataFrame":
+        """A row per printed line, with `column`, `when`, `points`, `rows` and `bad_rate`."""
+        from cutline.words.table import line_table
+
+        return line_table(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rule as JSON. An existing file is replaced only once all is written."""

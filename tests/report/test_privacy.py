@@ -15,7 +15,7 @@ from tests.support import mixed_table
 
 
 def fitted_on(table, target, **options):
-    return fit_rule(table, target, FitOptions(features="linear", **options), ReadOptions())
+    return fit_rule(table, target, FitOptions(features="linear", **options), ReadOptions(), {})
 
 
 def drawn(rule, sample):

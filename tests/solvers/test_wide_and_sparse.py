@@ -186,7 +186,7 @@ def test_ridges_are_validated_alike_with_more_columns_than_rows():
     predicted = cross_val_predict(Ridge(100), Z, y, cv=PredefinedSplit(folds))
     sample, rows = Sample(Regression(), y, None, folds, 1.0), Rows(X, y)
     family = RidgeFamily("linear", (), sample, rows, Scaling.learn(rows))
-    compared = select([family], sample, None).compared
+    compared = select([family], sample, lambda _: rows.blocks()).compared
     assert compared["linear: least squares, ridge 100"] == pytest.approx(
         np.mean((predicted - y) ** 2)
     )

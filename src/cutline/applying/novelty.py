@@ -46,12 +46,13 @@ class Novelty:
 
     @classmethod
     def of(cls, chunk: Chunk, formula: Formula, profiles: Mapping[str, Profile]) -> "Novelty":
-        found, with_a_line = cls(len(chunk)), set[str]()
-        for term in (part.term for part in formula.terms):
-            if isinstance(term, Categories):
-                found._add_categories(term, chunk.texts[term.column], profiles.get(term.column))
-            elif term.has_line_for_gaps:
-                with_a_line.update(term.columns)
+        found, terms = (
+            cls(len(chunk)),
+            (t for part in formula.terms for t in part.term.simple_terms),
+        )
+        with_a_line = {name for term in terms if term.has_line_for_gaps for name in term.columns}
+        for term in formula.categories:
+            found._add_categories(term, chunk.texts[term.column], profiles.get(term.column))
         for name in chunk.numbers:
             gaps = 0 if name in chunk.gapless else int(chunk.is_missing(name).sum())
             profile = profiles.get(name)

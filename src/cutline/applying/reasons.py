@@ -10,7 +10,6 @@ from cutline.figures import cell
 from cutline.rule.formula import Weighted
 from cutline.rule.record import Record
 from cutline.tables.chunk import Chunk
-from cutline.terms.kinds import Term
 
 
 @dataclass(frozen=True)
@@ -38,13 +37,13 @@ def find_reasons(rule: Record, chunk: Chunk, k: int) -> Reasons:
     lost = np.zeros((len(subjects), len(chunk)))
     for total, parts in zip(lost, subjects.values(), strict=True):
         for part in parts:
-            best = max(part.weights[0]) if rule.formula.whole_points else part.reference
+            best = part.best if rule.formula.whole_points else part.reference
             total += best - part.contributions(chunk)[0]
     worst = _worst(lost, k).ravel()
     chosen, texts, count = np.full(len(worst), -1), [], 0
     for at, (subject, parts) in enumerate(subjects.items()):
         if len(places := np.flatnonzero(worst == at)):
-            own, codes = _texts(rule, subject, parts[0].term, chunk, places // k, lost[at])
+            own, codes = _texts(rule, subject, parts[0], chunk, places // k, lost[at])
             chosen[places] = codes + count
             texts.append(own)
             count += len(own)
@@ -73,27 +72,29 @@ def _worst(lost: np.ndarray, k: int) -> np.ndarray:
 
 
 def _texts(
-    rule: Record, subject: str, term: Term, chunk: Chunk, rows: np.ndarray, lost: np.ndarray
+    rule: Record, subject: str, part: Weighted, chunk: Chunk, rows: np.ndarray, lost: np.ndarray
 ) -> tuple[pl.Series, np.ndarray]:
     """Reasons about one subject, and which of them each of these rows gets."""
     codes, lost = np.arange(len(rows)), lost[rows]
-    if len(term.columns) > 1:
+    if stated := rule.training.reasons.get(subject):
+        return stated + _losses(lost, rule.formula.whole_points), codes
+    if len(part.term.columns) > 1:
         return subject + _losses(lost, rule.formula.whole_points), codes
-    values, codes = _values(term, rule.kinds, chunk.only([subject]).take(rows))
+    values, codes = _values(part, rule.kinds, chunk.only([subject]).take(rows))
     amounts = np.zeros(len(values))
     amounts[codes] = lost  # Equal values lose the same.
     facts = f"{subject} is " + values.replace("", None).fill_null("missing")
     return facts + _losses(amounts, rule.formula.whole_points), codes
 
 
-def _values(term: Term, kinds: dict[str, str], cells: Chunk) -> tuple[pl.Series, np.ndarray]:
+def _values(part: Weighted, kinds: dict[str, str], cells: Chunk) -> tuple[pl.Series, np.ndarray]:
     """The column's values in words, and each row's place among them."""
-    [name] = term.columns
+    term, [name] = part.term, part.term.columns
     if name in cells.texts:
         return pl.Series(cells.texts[name].values, dtype=pl.String), cells.texts[name].codes
-    if term.has_levels:
+    if term.gives_its_weights:
         codes = np.where(cells.is_missing(name), term.width, term.values(cells))
-        return pl.Series([*term.conditions(kinds), ""]), codes.astype(np.intp)
+        return pl.Series([*part.conditions(kinds), ""]), codes.astype(np.intp)
     numbers, codes = np.unique(cells.numbers[name], return_inverse=True)
     if kinds[name] == "date":
         days = numbers.tolist()
@@ -103,5 +104,9 @@ def _values(term: Term, kinds: dict[str, str], cells: Chunk) -> tuple[pl.Series,
 
 def _losses(amounts: np.ndarray, whole_points: bool) -> pl.Series:
     if whole_points:
-        return " (-" + pl.Series(amounts).cast(pl.Int64).cast(pl.String) + " points)"
+        return (
+            " (-"
+            + pl.Series(np.maximum(amounts.round(), 1)).cast(pl.Int64).cast(pl.String)
+            + " points)"
+        )
     return " (-" + pl.Series(amounts).round_sig_figs(3).cast(pl.String) + ")"

@@ -55,13 +55,13 @@ class CostClassifier(LinearClassifier):
         if rows.weights is not None:
             rows = replace(rows, weights=rows.weights / rows.weights[rows.weights > 0].mean())
         objective = objective_of(len(self.classes_), *costs)
-        sample, sampled, is_all = _sample(objective, rows, generator(self.random_state))
+        sample, sampled = _sample(objective, rows, generator(self.random_state))
         # A sample lacks the rarer columns of sparse rows.
         scaling = Scaling.learn(rows if rows.is_sparse else sampled, centred=self.fit_intercept)
         family = linear_family(objective, rows)(
             "", (), sample, sampled, scaling, self.fit_intercept
         )
-        model = select([family], sample, None if is_all else lambda _: rows.blocks())
+        model = select([family], sample, lambda _: rows.blocks())
         self._store(np.atleast_2d(model.w))
         self.intercept_ *= self.fit_intercept
         self.chosen_ = model.learner
@@ -80,10 +80,8 @@ def _checked(rows: Rows, classes: int) -> Rows:
     return fitted
 
 
-def _sample(
-    objective: Objective, rows: Rows, rng: np.random.Generator
-) -> tuple[Sample, Rows, bool]:
-    """The sample to choose on, its rows, and whether they are all the rows."""
+def _sample(objective: Objective, rows: Rows, rng: np.random.Generator) -> tuple[Sample, Rows]:
+    """The sample to choose on, and its rows."""
     classes, counted = class_indices(rows.y), rows.mass > 0
     budget = sample_budget(rows.n_numeric)
     if rows.is_sparse:
@@ -94,4 +92,4 @@ def _sample(
     drawn = np.flatnonzero(counted & (rng.random(len(rows)) < rates[classes]))
     sampled = rows.take(drawn)
     sample = Sample.drawn(objective, sampled, classes[drawn], rates, rng.permutation(len(drawn)))
-    return sample, sample.weighing(sampled), rates.min() == 1
+    return sample, sample.weighing(sampled)

@@ -9,7 +9,7 @@ import numpy as np
 
 from cutline.blocks import Blocks
 from cutline.objectives import Objective, TwoClasses
-from cutline.selection.sample import Sample
+from cutline.selection.sample import Sample, TrainingFit
 from cutline.selection.select import AllRows, Trial
 from cutline.solvers.rows import Rows
 from cutline.solvers.scaling import Scaling
@@ -32,14 +32,23 @@ class LinearFamily:
     def rows(self) -> Rows:
         return self.scaling.applied(self.raw)
 
+    only_choice = None
+
+    def training_fit(self) -> TrainingFit:
+        """That of a first candidate, or if that is slow to fit, one that rules nothing out."""
+        return TrainingFit(0.0, np.inf, self.rows.n_weights - 1)
+
+    def _training_fit(self, w: np.ndarray) -> TrainingFit:
+        return self.sample.training_fit(self.rows.scores(w), len(w), len(w) - 1)
+
     def trials(self) -> list[Trial]:
         raise NotImplementedError
 
     def further_trials(self) -> list[Trial]:
         return []
 
-    def fit(self, candidate: Any, all_rows: AllRows | None) -> tuple[Sequence[Term], np.ndarray]:
-        blocks = all_rows(self.terms).map(self.scaling.applied) if all_rows else None
+    def fit(self, candidate: Any, all_rows: AllRows) -> tuple[Sequence[Term], np.ndarray]:
+        blocks = None if self.sample.is_all else all_rows(self.terms).map(self.scaling.applied)
         return self.terms, self.scaling.in_original_units(self._weights(candidate, blocks))
 
     def _weights(self, candidate: Any, blocks: Blocks[Rows] | None) -> np.ndarray:

@@ -13,6 +13,7 @@ import numpy as np
 from cutline.blocks import Blocks
 from cutline.families.candidates import ROBUST, SMOOTH, WEIGHTED, Candidate, logistic_methods
 from cutline.families.linear import Costing, LinearFamily
+from cutline.selection.sample import TrainingFit
 from cutline.selection.select import Trial
 from cutline.solvers.losses import logistic, sigmoid
 from cutline.solvers.minimise import TOLERANCE, final_tolerance, minimise, rough_tolerance
@@ -38,6 +39,10 @@ class LogisticFamily(LinearFamily):
     @cached_property
     def _methods(self) -> dict[str, Costing]:
         return logistic_methods(self.sample, self.fit_intercept)
+
+    def training_fit(self) -> TrainingFit:
+        self._convex.update(self._fit_each(self.rows, [_INCUMBENT], rough_tolerance(self.rows)))
+        return self._training_fit(self._convex[_INCUMBENT])
 
     def trials(self) -> list[Trial]:
         ridge_matters = len(self.rows) < _AMPLE_ROWS_PER_WEIGHT * self.rows.n_weights

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cutline.families.linear import LinearFamily
+from cutline.selection.sample import TrainingFit
 from cutline.selection.select import AllRows, Trial
 from cutline.solvers.gram import gram
 from cutline.solvers.least_squares.by_passes import least_squares
@@ -24,12 +25,17 @@ _NARROW = 200
 
 @dataclass(frozen=True)
 class RidgeFamily(LinearFamily):
+    def training_fit(self) -> TrainingFit:
+        if self.rows.n_weights > _NARROW:
+            return super().training_fit()
+        return self._training_fit(_fits(self.rows)[0])
+
     def trials(self) -> list[Trial]:
         by_ridge = zip(*self.sample.per_fold(_no_wider_than_long(self.rows), _scores), strict=True)
         return list(map(self._trial, _RIDGES, by_ridge))
 
-    def fit(self, candidate: str, all_rows: AllRows | None) -> tuple[Sequence[Term], np.ndarray]:
-        blocks, ridge = all_rows(self.terms) if all_rows else self.raw.blocks(), _RIDGES[candidate]
+    def fit(self, candidate: str, all_rows: AllRows) -> tuple[Sequence[Term], np.ndarray]:
+        blocks, ridge = all_rows(self.terms), _RIDGES[candidate]
         if not ridge:
             return self.terms, least_squares(blocks, digits=_DIGITS).w[0]
         fit = least_squares(blocks.map(self.scaling.applied), ridge, digits=_DIGITS)
@@ -38,10 +44,13 @@ class RidgeFamily(LinearFamily):
 
 def _scores(kept: Rows, left_out: Rows) -> np.ndarray:
     """A row of predictions for each ridge."""
-    products = gram(kept)
-    penalties = (Penalty(r or _AS_GOOD_AS_NONE).matrix(kept.n_weights) for r in _RIDGES.values())
-    fits = [inverse_of(products[:-1, :-1] + P)(products[:-1, -1]) for P in penalties]
-    return left_out.scores(np.array(fits))
+    return left_out.scores(_fits(kept))
+
+
+def _fits(rows: Rows) -> np.ndarray:
+    products = gram(rows)
+    penalties = (Penalty(r or _AS_GOOD_AS_NONE).matrix(rows.n_weights) for r in _RIDGES.values())
+    return np.array([inverse_of(products[:-1, :-1] + P)(products[:-1, -1]) for P in penalties])
 
 
 def _no_wider_than_long(rows: Rows) -> Rows:

@@ -1,7 +1,7 @@
 """Typed rows and terms to the numbers that solvers read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -14,7 +14,7 @@ from cutline.errors import CutlineError
 from cutline.fitting.roles import Roles
 from cutline.fitting.survey import Survey, training_classes
 from cutline.objectives import Objective
-from cutline.selection.sample import Sample
+from cutline.selection.sample import SAMPLE_ROWS, Sample
 from cutline.solvers.rows import Rows
 from cutline.tables.chunk import Chunk
 from cutline.terms.kinds import Term
@@ -62,6 +62,8 @@ class TrainingRows:
 
     survey: Survey
     objective: Objective
+    enough: int = SAMPLE_ROWS
+    """The rows to validate on."""
 
     @property
     def roles(self) -> Roles:
@@ -74,7 +76,8 @@ class TrainingRows:
         cases = split.draws(split.unit.cases(chunk), Purpose.FOLD)
         rows = encode(chunk, np.arange(len(chunk)), (), self.roles, self.weight_unit)
         classes = self.roles.target.classes(chunk)
-        return Sample.drawn(self.objective, rows, classes, self.survey.rates, cases)
+        sample = Sample.drawn(self.objective, rows, classes, self.survey.rates, cases)
+        return replace(sample, enough=self.enough)
 
     @cached_property
     def weight_unit(self) -> float:

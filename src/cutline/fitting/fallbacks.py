@@ -1,6 +1,8 @@
 """What a rule does with values that training taught it nothing about."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,6 +12,7 @@ from cutline.rule.formula import Formula, Weighted
 from cutline.tables.chunk import Chunk
 from cutline.terms.categories import Categories
 from cutline.terms.kinds import Term
+from cutline.terms.pairs import Gate, Pair
 from cutline.terms.products import IsMissing, Product
 from cutline.terms.ranges import Ranges
 
@@ -23,6 +26,9 @@ def with_other_categories(
     term: Term, w: np.ndarray, sample: Chunk, fewest: int, cautious: bool
 ) -> Weights:
     """Unless `fewest` rows had a rare category, one scores as the worst or the commonest."""
+    if isinstance(term, Pair):
+        change = partial(with_other_categories, sample=sample, fewest=fewest, cautious=cautious)
+        return _in_gates(term, w, change)
     if not isinstance(term, Categories):
         return term, w
     known = term.level_of()
@@ -47,9 +53,7 @@ def with_least_for_gaps(
     unseen = {name for name in ranges if np.count_nonzero(sample.is_missing(name)) < fewest}
     kept, products = list[Weights](), dict[str, list[Weighted]]()
     for term, w in terms:
-        if isinstance(term, Ranges) and term.column in unseen:
-            w = w[:, : len(term.cuts) + 1]
-            term = replace(term, missing=int(w[0].argmin()))
+        term, w = _with_least_level(term, w)
         for name in unseen.intersection(term.columns) if isinstance(term, Product) else ():
             products.setdefault(name, []).append(Weighted(term, ((w.item(),),)))
         if not (isinstance(term, IsMissing) and term.column in unseen):
@@ -59,6 +63,21 @@ def with_least_for_gaps(
         fills[name], shortfall = _least(name, products[name], sample, ranges[name])
         kept += [(IsMissing(name), np.array([[shortfall]]))] * (shortfall < 0)
     return [(_changed(term, "fill", fills), w) for term, w in kept]
+
+
+def _with_least_level(term: Term, w: np.ndarray) -> Weights:
+    if isinstance(term, Pair):
+        return _in_gates(term, w, _with_least_level)
+    if isinstance(term, Ranges) and not term.has_line_for_gaps:
+        return replace(term, missing=int(w[0].argmin()), fill=None), w
+    return term, w
+
+
+def _in_gates(pair: Pair, w: np.ndarray, change: Callable[[Any, np.ndarray], Any]) -> Weights:
+    """The pair with each gate changed as a term would be whose weights are what the pair gives."""
+    sign = -1.0 if w.item() < 0 else 1.0
+    changed = (change(gate.term, sign * np.array([gate.holds])) for gate in pair.gates)
+    return Pair(tuple(Gate(term, tuple(np.abs(own[0]).tolist())) for term, own in changed)), w
 
 
 def _least(name: str, parts: list[Weighted], sample: Chunk, ends: Range) -> tuple[float, float]:

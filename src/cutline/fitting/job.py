@@ -1,5 +1,6 @@
 """The main job, step by step."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +22,8 @@ from cutline.fitting.learners import learn
 from cutline.fitting.options import FitOptions
 from cutline.fitting.profiles import decisive_column, profiles
 from cutline.fitting.roles import read_training_table
+from cutline.fitting.shaping import card_spec, stated_reasons
+from cutline.fitting.spec_file import ColumnEntry
 from cutline.fitting.survey import Survey, survey_table
 from cutline.fitting.testing import TestRows, find_test_rows, training_cut_off, training_guarantee
 from cutline.front import Rule
@@ -45,7 +48,13 @@ class Fitted:
 
 
 @serial_blas()
-def fit_rule(data: Any, target: str, options: FitOptions, read_options: ReadOptions) -> Fitted:
+def fit_rule(
+    data: Any,
+    target: str,
+    options: FitOptions,
+    read_options: ReadOptions,
+    entries: Mapping[str, ColumnEntry],
+) -> Fitted:
     seed, tries = whole(options.seed, "--seed", 0), whole(options.tries, "--tries", 1)
     confidence, share = parse_rate(options.confidence, "--confidence"), options.holdout_share
     table, roles = read_training_table(data, target, options, read_options)
@@ -58,14 +67,16 @@ def fit_rule(data: Any, target: str, options: FitOptions, read_options: ReadOpti
     rows = TrainingRows(survey, goal.objective(roles.target))
     if options.cap is not None:
         rows = TrainingRows(survey, costs_for_cap(rows, options.cap))
-    model, search = learn(rows, options)
-    formula = build_formula(model, survey, options)
+    spec = card_spec(survey, options, entries)
+    model, search = learn(rows, options, spec)
+    formula = build_formula(model, survey, options, spec)
 
     claimant = Claimant(roles.target, goal, confidence, tries, test.basis)
     with stage("Testing"):
         evidence = Evidence.gathered(claimant, test.table, formula, test.splits)
     formula, guarantee = _certified(formula, evidence, survey, options)
     training = _record(survey, model, search, formula, test, trust, seen)
+    training = msgspec.structs.replace(training, reasons=stated_reasons(survey, entries))
     rule = Rule.sealed(roles.target, goal, guarantee, survey.roles.columns, formula, training)
     return Fitted(rule, evidence.tallies[0], survey.sample)
 

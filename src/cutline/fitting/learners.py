@@ -1,11 +1,13 @@
 """From training rows to terms and weights, by the learner that the user named."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
+from cutline.families.card.spec import CardSpec
 from cutline.fitting.encoding import TrainingRows
 from cutline.fitting.families import checked_terms, families
 from cutline.fitting.options import FitOptions
@@ -24,20 +26,24 @@ _PERCEPTRON_ROWS = 20_000_000
 """Row visits, which set the number of epochs."""
 
 _POCKET_UPDATES = 1000
+_ROWS_TO_VALIDATE_CARDS = 1200
+"""Each fold takes a whole search, so a large table is validated on fewer of them."""
 
 
-def learn(rows: TrainingRows, options: FitOptions) -> tuple[Model, Search | None]:
+def learn(rows: TrainingRows, options: FitOptions, spec: CardSpec) -> tuple[Model, Search | None]:
     """The model, and how far the search got if the learner is `optimal`."""
-    if options.learner == "auto":
-        all_rows = None if rows.survey.sample_is_all else rows.all
-        with stage("Fitting"):
-            return select(list(families(rows, options.features)), rows.sample, all_rows), None
-    features = "linear" if options.features == "auto" else options.features
+    is_named = options.learner != "auto"
+    features = "linear" if is_named and options.features == "auto" else options.features
+    may_be_a_card = features in ("auto", "bins", "ramps") and rows.objective.n_scores == 1
+    rows = replace(rows, enough=_ROWS_TO_VALIDATE_CARDS) if may_be_a_card else rows
     with stage("Fitting"):
-        if features == "bins":
-            terms = select(list(families(rows, features)), rows.sample, None).terms
+        if is_named and not may_be_a_card:
+            terms: Sequence[Term] = checked_terms(rows, features)
         else:
-            terms = checked_terms(rows, features)
+            model = select(families(rows, features, spec), rows.sample, rows.all)
+            if not is_named:
+                return model, None
+            terms = model.terms
         w, search = _NAMED[options.learner](rows, terms, np.random.default_rng(options.seed))
     return Model(terms, w, features, options.learner), search
 

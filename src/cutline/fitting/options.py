@@ -1,6 +1,7 @@
 """The options of `fit`, shared by Python and the command line."""
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
@@ -10,15 +11,15 @@ from cutline.objectives import Objective, Regression, TwoClasses
 
 Task = Literal["classify", "regress"]
 Learner = Literal["auto", "perceptron", "pocket", "least-squares", "optimal"]
-Features = Literal["auto", "linear", "squares", "poly2", "poly3", "bins", "digits"]
+Features = Literal["auto", "linear", "squares", "poly2", "poly3", "bins", "ramps", "digits"]
 
 _DEFAULT_HOLDOUT = 0.3
 _DEFAULT_COVERAGE = 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
-class FitOptions:
-    """How to fit a rule and what to claim of it.
+class GoalOptions:
+    """What the rule is for.
 
     Parameters
     ----------
@@ -32,10 +33,21 @@ class FitOptions:
         Cap the share of the other label that is accepted, as in 0.1%, in place of costs.
     task
         Needed only when the target holds 3 to 20 whole numbers.
-    learner
-        How the weights are found. `auto` picks by cross-validated cost.
-    features
-        What the weights multiply. `bins` gives a scorecard; `auto` picks by cross-validation.
+    """
+
+    accept: str | None = None
+    cost_false_accept: float | None = None
+    cost_false_reject: float | None = None
+    max_false_accept: str | float | None = None
+    task: Task | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnOptions:
+    """What each column is.
+
+    Parameters
+    ----------
     ignore
         A column to leave out. Repeat it for more.
     only
@@ -44,10 +56,62 @@ class FitOptions:
         Use a column that would be left out: a date, an identifier or a counter.
     categorical
         A column whose numbers are codes, not amounts. Repeat it for more.
-    group
-        A column that names rows which belong together, such as one person's.
     weight
         A column of weights, used in training only.
+    """
+
+    ignore: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    use: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    weight: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShapeOptions:
+    """What the rule looks like.
+
+    Parameters
+    ----------
+    features
+        What the weights multiply. `ramps` gives a scorecard, and `bins` one of steps only.
+    learner
+        How the weights are found. `auto` picks by cross-validated cost.
+    max_terms
+        The most steps, ramps, sets of categories, special values and pairs on a card.
+    max_columns
+        The most columns on a card.
+    max_pairs
+        The most pairs of columns on a card (default 8, or none with `bins`).
+    up
+        A column along which the score must never fall. Repeat it for more.
+    down
+        A column along which the score must never rise. Repeat it for more.
+    free
+        A column along which the score may turn as often as it likes. Repeat it for more.
+    special
+        A number that is a code, not an amount, as -9 or COLUMN=-9. Repeat it for more.
+    """
+
+    features: Features = "auto"
+    learner: Learner = "auto"
+    max_terms: int | None = None
+    max_columns: int | None = None
+    max_pairs: int | None = None
+    up: tuple[str, ...] = ()
+    down: tuple[str, ...] = ()
+    free: tuple[str, ...] = ()
+    special: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class GuaranteeOptions:
+    """How the rule is tested.
+
+    Parameters
+    ----------
+    group
+        A column that names rows which belong together, such as one person's.
     keep_copies
         Treat identical rows as separate cases.
     independent
@@ -66,19 +130,7 @@ class FitOptions:
         Decides the hold-out and every other random choice.
     """
 
-    accept: str | None = None
-    cost_false_accept: float | None = None
-    cost_false_reject: float | None = None
-    max_false_accept: str | float | None = None
-    task: Task | None = None
-    learner: Learner = "auto"
-    features: Features = "auto"
-    ignore: tuple[str, ...] = ()
-    only: tuple[str, ...] = ()
-    use: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
     group: str | None = None
-    weight: str | None = None
     keep_copies: bool = False
     independent: bool = False
     holdout: str | float | None = None
@@ -87,6 +139,11 @@ class FitOptions:
     tries: int = 1
     coverage: str | float | None = None
     seed: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitOptions(GuaranteeOptions, ShapeOptions, ColumnOptions, GoalOptions):
+    """All of them, checked against each other."""
 
     def __post_init__(self) -> None:
         _check_choice("--task", self.task or "classify", Task)
@@ -141,12 +198,22 @@ class FitOptions:
             f"--learner {self.learner} is for classes": (
                 self.learner in ("perceptron", "pocket") and is_amount
             ),
-            "--features bins is for two classes or regression": (
-                self.features == "bins" and objective.n_scores > 1
+            f"--features {self.features} is for two classes or regression": (
+                self.features in ("bins", "ramps") and objective.n_scores > 1
             ),
         }
         if misfit := next(filter(misfits.get, misfits), None):
             raise CutlineError(f"{misfit}, and the target holds {objective}.")
+
+
+def as_list(given: Any) -> list[str]:
+    """The values of a flag that repeats, which Python may give as one value or a dict."""
+    if isinstance(given, Mapping):
+        return [f"{name}={value}" for name, own in given.items() for value in as_list(own)]
+    if given is None:
+        return []
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return [str(value) for value in (given if several else [given])]
 
 
 def _check_choice(flag: str, value: object, choices: Any) -> None:

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from cutline.families.card.levels import levels_of
+from cutline.families.card.spec import ColumnSpec
 from cutline.rule.formula import Formula
 from cutline.rule.target import Target
 from cutline.rule.training import Profile
 from cutline.tables.chunk import Chunk
-from cutline.terms.categories import Categories
-from cutline.terms.learning import fine_terms
 from cutline.terms.round_numbers import in_order, roundest
 
 Range = tuple[float, float]
@@ -33,7 +33,7 @@ def round_ranges(extremes: Mapping[str, Range]) -> dict[str, Range]:
 def profiles(formula: Formula, sample: Chunk, ranges: Mapping[str, Range]) -> dict[str, Profile]:
     """One for each column that the formula uses."""
     found = {}
-    for term in (part.term for part in formula.terms if isinstance(part.term, Categories)):
+    for term in formula.categories:
         named = {"", *term.level_of()}
         rare = 1 - sample.texts[term.column].map(named.__contains__, bool).mean()
         found[term.column] = Profile(_short(sample.is_missing(term.column).mean()), _short(rare))
@@ -69,10 +69,10 @@ def decisive_column(
     parts = sorted(formula.terms, key=lambda part: -part.spread)
     names = list(dict.fromkeys(name for part in parts for name in part.term.columns))
     outcomes, most = _outcomes(sample, target)
-    for term in fine_terms(sample, names[:_COLUMNS_SUSPECTED]):
-        levels = term.values(sample)
+    for name in names[:_COLUMNS_SUSPECTED]:
+        levels = levels_of(sample, name, ColumnSpec(), np.arange(0)).term.values(sample)
         if any(_unexplained(levels, outcome) < most for outcome in outcomes):
-            return term.column
+            return name
     return None
 
 

@@ -1,6 +1,6 @@
 """Read the training table, and give each column its role."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,7 +9,7 @@ from cutline.certifying.names import names_a_key
 from cutline.certifying.probe import likeliest_keys
 from cutline.errors import CutlineError
 from cutline.fitting.left_out import IDENTIFIER, left_out, note_left_out
-from cutline.fitting.options import FitOptions
+from cutline.fitting.options import FitOptions, as_list
 from cutline.rule.target import Target
 from cutline.tables.columns import Column, find_columns
 from cutline.tables.opening import open_source
@@ -64,7 +64,7 @@ def read_training_table(
     asked = [str(name) for name in (target, options.group, options.weight) if name is not None]
     source = open_source(data, read_options, asked)
     [target], groups, weights, ignored, codes, only, use = (
-        find_columns(_as_names(given), source.names, source.name)
+        find_columns(as_list(given), source.names, source.name)
         for given in (target, *(getattr(options, flag) for flag in _NAMING_FLAGS))
     )
     special = {target, *groups, *weights}
@@ -101,13 +101,6 @@ def read_training_table(
     found = _target(table, target, options, is_coded=target in codes)
     group, weight = next(iter(groups), None), next(iter(weights), None)
     return table, Roles(found, columns, group, weight, wanted)
-
-
-def _as_names(given: Any) -> list[str]:
-    if given is None:
-        return []
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    return [str(name) for name in (given if several else [given])]
 
 
 def _target(table: Table, name: str, options: FitOptions, is_coded: bool) -> Target:

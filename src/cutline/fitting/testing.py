@@ -87,8 +87,8 @@ def _obstacle(seen: Guarantee, survey: Survey, options: FitOptions) -> str | Non
     conditions = {
         "only a rule for two classes has one": isinstance(roles.target.objective, TwoClasses),
         "only the plain error rate has one, with no costs or cap": seen.measure == "error",
-        "the terms must be fixed beforehand, so name --features other than auto or bins": (
-            options.features not in ("auto", "bins")
+        "the terms must be fixed beforehand, so name --features other than auto or a card": (
+            options.features not in ("auto", "bins", "ramps")
         ),
         "no input may be a category, as its levels are learnt from the rows": (
             all(column.kind != "category" for column in roles.columns)

@@ -34,11 +34,3 @@ def add_level_sums(codes: np.ndarray, values: np.ndarray, sums: np.ndarray) -> N
             value = values[j, i]
             for a in range(codes.shape[1]):
                 sums[j, codes[i, a]] += value
-
-
-@kernel
-def recode(codes: np.ndarray, columns: np.ndarray, new_level: np.ndarray, into: np.ndarray) -> None:
-    """Fill `into` with the new levels of the listed columns."""
-    for i in range(len(codes)):
-        for a in range(len(columns)):
-            into[i, a] = new_level[codes[i, columns[a]]]

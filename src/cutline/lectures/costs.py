@@ -43,7 +43,7 @@ def run(rng: np.random.Generator, points: int = 20_000) -> Lesson:
     for user, costs in _USERS.items():
         sample = Sample(costs, train.y, None, np.arange(points) % FOLDS, 1.0)
         family = LogisticFamily("linear", (), sample, train, Scaling.learn(train))
-        lines[user] = select([family], sample, None).w
+        lines[user] = select([family], sample, lambda _: train.blocks()).w
         scores, key = test.scores(lines[user]), user.lower().replace(" ", "_")
         accepted = tables[user] = [float(np.mean(scores[test.y == label] > 0)) for label in (1, -1)]
         results += [

@@ -150,7 +150,7 @@ def column_plots(rule: Record, sample: Chunk) -> Iterator[tuple[str, Figure]]:
         if len(part.term.columns) == 1 or isinstance(part.term, DigitFeature):
             by_column.setdefault(part.term.subject, []).append(part)
     for name, parts in list(by_column.items())[:MOST_COLUMN_PLOTS]:
-        draw = _bars if parts[0].term.has_levels else _curve
+        draw = _bars if parts[0].term.gives_its_weights else _curve
         yield name, draw(rule, name, parts, sample)
 
 
@@ -164,7 +164,7 @@ def _bars(rule: Record, name: str, parts: list[Weighted], sample: Chunk) -> Figu
     shares = ["few" if 0 < count < FEWEST else f"{count / len(sample):.0%}" for count in counts]
     names = [
         f"{_short(text)} ({share})"
-        for text, share in zip(term.conditions(rule.kinds), shares, strict=True)
+        for text, share in zip(parts[0].conditions(rule.kinds), shares, strict=True)
     ]
     figure, axes = _axes(name, height=max(2.2, 1.1 + 0.24 * weights.shape[1]))
     places, thickness = np.arange(weights.shape[1]), 0.7 / len(weights)
@@ -174,7 +174,7 @@ def _bars(rule: Record, name: str, parts: list[Weighted], sample: Chunk) -> Figu
     axes.set_xlabel(_unit(rule))
     axes.invert_yaxis()
     if rule.formula.whole_points:  # One scale, so that columns can be compared.
-        axes.set_xlim(0, max(max(part.weights[0]) for part in rule.formula.terms))
+        axes.set_xlim(0, max(part.best for part in rule.formula.terms))
     return figure
 
 

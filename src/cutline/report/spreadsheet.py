@@ -40,7 +40,7 @@ def _as_csv(rule: Record, scored: Scored) -> tuple[bytes, bytes]:
     labels = _kept_as_text(pl.Series([label.text for label in rule.target.labels], dtype=pl.String))
     score = pl.Series("score", scored.scores.max(axis=0))
     prediction = labels.gather(scored.decided) if len(labels) else score
-    score = score.cast(pl.Int64) if rule.formula.whole_points else score
+    score = score.cast(pl.Int64) if rule.formula.has_whole_scores else score
     columns = [prediction.alias("prediction"), score]
     if scored.reasons:
         columns += replace(scored.reasons, texts=_kept_as_text(scored.reasons.texts)).as_columns()

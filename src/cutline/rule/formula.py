@@ -3,8 +3,10 @@
 import numpy as np
 from msgspec.structs import force_setattr
 
+from cutline.rule.guarantee import Count
 from cutline.tables.chunk import BadRow, Chunk
-from cutline.terms.base import Stored
+from cutline.terms.base import Kinds, Stored
+from cutline.terms.categories import Categories
 from cutline.terms.expressions import Expression
 from cutline.terms.kinds import Term
 
@@ -16,7 +18,20 @@ class Weighted(Stored, frozen=True):
     spread: float = 0.0
     """How much the term moves the score among training rows. It orders what is shown."""
     reference: float = 0.0
-    """What the term gives a strong case. Reasons are measured from it."""
+    """What the term gives a strong case. Without whole points, reasons are measured from it."""
+    rows: tuple[Count, ...] = ()
+    """The training rows on each line."""
+    bad: tuple[Count, ...] = ()
+    """With two classes, those of them that have the label to reject."""
+
+    @property
+    def best(self) -> float:
+        """The most points that a term of a card can give."""
+        return max(*self.weights[0], 0.0)
+
+    def conditions(self, kinds: Kinds) -> list[str]:
+        """When each line applies, in words."""
+        return self.term.conditions(kinds, self.weights[0])
 
     def lowered(self, score: int) -> Expression:
         """What the term adds to one score."""
@@ -45,6 +60,16 @@ class Formula(Stored, frozen=True):
     @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(name for part in self.terms for name in part.term.columns))
+
+    @property
+    def categories(self) -> list[Categories]:
+        """A term for each column of text that is used, which names the values that are known."""
+        terms = (own for part in reversed(self.terms) for own in part.term.simple_terms)
+        return list({term.column: term for term in terms if isinstance(term, Categories)}.values())
+
+    @property
+    def has_whole_scores(self) -> bool:
+        return self.whole_points and all(part.term.gives_its_weights for part in self.terms)
 
     def scores(self, chunk: Chunk) -> np.ndarray:
         """One row per score. Column by column, because BLAS would add in another order."""

@@ -102,7 +102,7 @@ class Record(Stored, frozen=True, kw_only=True):
             term = part.term
             if [len(weights) for weights in part.weights] != [term.width] * scores:
                 yield f"the weights of {term.columns[0]!r} do not match its levels"
-            if any(kinds.get(name) not in term.column_kinds for name in term.columns):
+            if not term.suits(kinds):
                 yield f"a term does not match the type of {term.columns[0]!r}"
 
     @property

@@ -79,6 +79,8 @@ class Training(Stored, frozen=True, kw_only=True):
     compared: dict[str, float]
     """Each candidate's cross-validated loss, inside the training rows."""
     search: Search | None = None
+    reasons: dict[str, str] = {}  # noqa: RUF012
+    """The words that the spec gives for a column's reasons."""
     decisive: str | None = None
     """A column that nearly decides the outcome by itself."""
     profiles: dict[str, Profile] = {}  # noqa: RUF012  # msgspec copies it.

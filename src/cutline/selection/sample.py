@@ -34,6 +34,17 @@ def sampling_rates(class_counts: np.ndarray, budget: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
+class TrainingFit:
+    """How a model does without validation, which can rule it out but not in."""
+
+    loss: float
+    """The smooth loss on the sample."""
+    expected: float
+    """The same on new rows, by Akaike's estimate."""
+    lines: float
+
+
+@dataclass(frozen=True)
 class Sample:
     """What all families share of the sampled rows. Each encodes the inputs in its own way."""
 
@@ -44,6 +55,10 @@ class Sample:
     fold: np.ndarray
     inverse_rate: float
     """The weight of all training rows over that of the sample."""
+    is_all: bool = True
+    """Whether it has every training row."""
+    enough: int = SAMPLE_ROWS
+    """Folds are left out in turn until this many rows have been."""
 
     @classmethod
     def drawn(
@@ -58,7 +73,7 @@ class Sample:
         if np.ptp(rates):
             rows = rows.weighted((rates.max() / rates)[classes])
         fold = np.unique(cases, return_inverse=True)[1] % FOLDS
-        return cls(objective, rows.y, rows.weights, fold, float(1 / rates.max()))
+        return cls(objective, rows.y, rows.weights, fold, float(1 / rates.max()), rates.min() == 1)
 
     def weighing(self, rows: Rows) -> Rows:
         """The sample's rows, however they are encoded, with its weights."""
@@ -72,7 +87,8 @@ class Sample:
     def left_out(self) -> list[np.ndarray]:
         """Each fold's rows. One group cannot be split, and then nothing is learnt of any model."""
         folds = [np.flatnonzero(self.fold == fold) for fold in np.unique(self.fold)]
-        return folds if len(folds) > 1 else [np.arange(0)]
+        needed = -(-self.enough * FOLDS // len(self.y))
+        return folds[:needed] if len(folds) > 1 else [np.arange(0)]
 
     def kept(self, left_out: np.ndarray) -> np.ndarray:
         """A mask of the other rows."""
@@ -89,6 +105,15 @@ class Sample:
         is_large = len(rows) * (rows.n_numeric + len(rows.widths)) > _THREADED_CELLS
         results = (map_in_threads if is_large else map)(run, self.left_out)
         return list(track(results, len(self.left_out)))
+
+    def training_fit(self, scores: np.ndarray, weights: float, lines: float) -> TrainingFit:
+        """Of a model with this many weights, given its scores on the rows that it was fitted to."""
+        loss = self.mass @ self.objective.smooth_losses(self.y, np.atleast_2d(scores))
+        costs = self.mass * self.objective.row_costs(self.y)
+        per_weight = (
+            costs @ costs / costs.sum() if self.objective.n_labels else 2 * loss / len(costs)
+        )
+        return TrainingFit(loss, loss + weights * per_weight, lines)
 
     def losses(self, scores: Iterable[np.ndarray]) -> np.ndarray:
         """Each row's weighted loss, and below it the smooth one, given each fold's scores."""

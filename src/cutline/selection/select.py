@@ -48,27 +48,35 @@ class Family(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def only_choice(self) -> Any:
+        """Its candidate if it has just one, which then needs no validation unless it has rivals."""
+
     def trials(self) -> list[Trial]:
         """A path of candidates, with the one to prefer on a tie first."""
 
     def further_trials(self) -> list[Trial]:
         """Slow candidates, which are tried only if this family wins."""
 
-    def fit(self, candidate: Any, all_rows: AllRows | None) -> tuple[Sequence[Term], np.ndarray]:
-        """The terms and weights, on all training rows. None means that the sample has them all."""
+    def fit(self, candidate: Any, all_rows: AllRows) -> tuple[Sequence[Term], np.ndarray]:
+        """The terms and weights, on all training rows."""
 
 
 @serial_blas()
-def select(families: Sequence[Family], sample: Sample, all_rows: AllRows | None) -> Model:
+def select(families: Sequence[Family], sample: Sample, all_rows: AllRows) -> Model:
     """The shortest family's first candidate, unless another validates clearly better."""
-    paths = [family.trials() for family in families]
+    if len(families) == 1 and (candidate := families[0].only_choice):
+        return Model(*families[0].fit(candidate, all_rows), families[0].name, str(candidate))
+    paths, tested = [family.trials() for family in families], np.concatenate(sample.left_out)
     finalists = [path[_preferred(path)] for path in paths]
     order = np.argsort([trial.lines for trial in finalists], kind="stable")
     best = order[_preferred([finalists[at] for at in order])]
     paths[best] += families[best].further_trials()
     candidate = paths[best][_preferred(paths[best])].candidate
     compared = {
-        f"{family.name}: {trial.candidate}": float(trial.losses[0].sum() / sample.mass.sum())
+        f"{family.name}: {trial.candidate}": float(
+            trial.losses[0].sum() / (sample.mass[tested].sum() or 1)
+        )
         for family, path in zip(families, paths, strict=True)
         for trial in path
     }

@@ -1,5 +1,6 @@
 """The block of training rows that every solver reads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -62,6 +63,15 @@ class Rows:
         weights = None if self.weights is None else self.weights[which]
         codes = None if self.codes is None else _taken(self.codes, which)
         return Rows(_taken(self.X, which), self.y[which], weights, codes, self.widths)
+
+    def coded(self, columns: Sequence[int]) -> "Rows":
+        """The same rows, with only these of the coded columns."""
+        if len(columns) == len(self.widths) or self.codes is None:
+            return self
+        widths = np.take(self.widths, columns)
+        dropped = (np.cumsum(self.widths)[columns] - np.cumsum(widths)).astype(self.codes.dtype)
+        codes = self.codes.take(columns, axis=1) - dropped
+        return replace(self, codes=codes, widths=tuple(widths.tolist()))
 
     def blocks(self, scores: int = 0) -> Blocks["Rows"]:
         """Cut to suit work that keeps this many `scores` for each row."""

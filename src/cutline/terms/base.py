@@ -1,6 +1,6 @@
 """What every kind of term can do."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 import msgspec
@@ -26,7 +26,8 @@ class BaseTerm(Stored, frozen=True, tag_field="kind"):
     """A term gives each row a number that its one weight multiplies, or a level with a weight."""
 
     has_levels: ClassVar[bool] = False
-    column_kinds: ClassVar[tuple[str, ...]] = ("number", "date")
+    is_per_unit: ClassVar[bool] = False
+    """Whether its one line applies to every row."""
 
     if TYPE_CHECKING:
 
@@ -47,6 +48,20 @@ class BaseTerm(Stored, frozen=True, tag_field="kind"):
         """What a reason that blames this term is about."""
         return " and ".join(self.columns)
 
+    @property
+    def gives_its_weights(self) -> bool:
+        """Whether it adds to a score either one of its weights or nothing."""
+        return self.has_levels
+
+    @property
+    def simple_terms(self) -> Sequence["BaseTerm"]:
+        """The terms that it is a product of, or else itself."""
+        return [self]
+
+    def suits(self, kinds: Kinds) -> bool:
+        """Whether its columns have the types that it reads."""
+        return all(kinds.get(name) in ("number", "date") for name in self.columns)
+
     def lowered(self, weights: np.ndarray) -> Expression:
         """What the term adds to a score."""
         raise NotImplementedError
@@ -60,11 +75,11 @@ class BaseTerm(Stored, frozen=True, tag_field="kind"):
     def name(self, kinds: Kinds) -> str:
         return self.subject
 
-    def conditions(self, kinds: Kinds) -> list[str]:
+    def conditions(self, kinds: Kinds, weights: tuple[float, ...]) -> list[str]:
         """When each of its weights applies, in words."""
         return ["per unit"]
 
-    def remarks(self, kinds: Kinds) -> Iterator[Remark]:
+    def remarks(self, kinds: Kinds, weights: tuple[float, ...]) -> Iterator[Remark]:
         """What its lines leave unsaid."""
         return iter(())
 

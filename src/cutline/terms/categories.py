@@ -13,7 +13,6 @@ class Categories(OfOneColumn, frozen=True, tag="categories"):
     """Level k is for the values in groups[k]. The empty string there stands for missing."""
 
     has_levels = True
-    column_kinds = ("category",)
 
     groups: tuple[tuple[str, ...], ...]
     other: int
@@ -35,6 +34,9 @@ class Categories(OfOneColumn, frozen=True, tag="categories"):
             levels |= {"0": levels["false"], "1": levels["true"]}
         return levels
 
+    def suits(self, kinds: Kinds) -> bool:
+        return kinds.get(self.column) == "category"
+
     def lowered(self, weights: np.ndarray) -> Expression:
         return LookUp(self.column, self.level_of(), self.other, weights)
 
@@ -45,7 +47,7 @@ class Categories(OfOneColumn, frozen=True, tag="categories"):
             members[group] += values
         return Categories(self.column, tuple(map(tuple, members)), groups[self.other])
 
-    def conditions(self, kinds: Kinds) -> list[str]:
+    def conditions(self, kinds: Kinds, weights: tuple[float, ...]) -> list[str]:
         groups = [[value or "(missing)" for value in group] for group in self.groups]
         groups[self.other].append("(any other)")
         return [", ".join(group) for group in groups]

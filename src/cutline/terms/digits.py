@@ -29,6 +29,8 @@ def digit_features(images: np.ndarray, ink_range: tuple[float, float]) -> np.nda
 class DigitFeature(BaseTerm, frozen=True, tag="digit"):
     """The intensity or symmetry of a square image, whose pixels are columns, row by row."""
 
+    is_per_unit = True
+
     feature: Literal["intensity", "symmetry"]
     columns: tuple[str, ...]
     ink_range: tuple[float, float]

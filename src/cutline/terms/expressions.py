@@ -88,6 +88,31 @@ class Multiply:
 
 
 @dataclass(frozen=True)
+class Divide:
+    left: "Expression"
+    right: "Expression"
+
+    def evaluate(self, chunk: Chunk) -> np.ndarray:
+        return self.left.evaluate(chunk) / self.right.evaluate(chunk)
+
+
+@dataclass(frozen=True)
+class Codes:
+    """The value of the case whose codes hold the column's value, or else `otherwise`."""
+
+    column: str
+    cases: tuple[tuple[tuple[float, ...], np.ndarray], ...]
+    otherwise: "Expression"
+
+    def evaluate(self, chunk: Chunk) -> np.ndarray:
+        values, cells = self.otherwise.evaluate(chunk), chunk.numbers[self.column]
+        for codes, value in self.cases:
+            for code in codes:
+                values[..., cells == code] = value
+        return values
+
+
+@dataclass(frozen=True)
 class PythonOnly:
     """A value that no export can express."""
 
@@ -95,4 +120,4 @@ class PythonOnly:
     evaluate: Callable[[Chunk], np.ndarray]
 
 
-Expression = Constant | Cell | Steps | LookUp | Add | Multiply | PythonOnly
+Expression = Constant | Cell | Steps | LookUp | Add | Multiply | Divide | Codes | PythonOnly

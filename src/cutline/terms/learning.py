@@ -15,13 +15,11 @@ from cutline.terms.categories import Categories
 from cutline.terms.digits import DigitFeature
 from cutline.terms.kinds import Term
 from cutline.terms.products import Factor, IsMissing, Product
-from cutline.terms.ranges import Ranges
-from cutline.terms.round_numbers import in_order, round_cuts, roundest
+from cutline.terms.round_numbers import in_order, roundest
 
 DEGREES = {"linear": 1, "squares": 1, "poly2": 2, "poly3": 3}
 
 _FEW_CATEGORIES, _MOST_CATEGORIES = 15, 200
-_MOST_CATEGORIES_TO_GROUP = 1000
 
 
 def polynomial_size(columns: int, degree: int) -> int:
@@ -34,7 +32,7 @@ def term_count(features: str, columns: int) -> int:
 
 
 def learn_terms(sample: Chunk, inputs: Sequence[str], features: str) -> list[Term]:
-    """Every family but bins. Categories and missing values always enter as they are."""
+    """Every family but the cards. Categories and missing values always enter as they are."""
     if features == "digits":
         return _digit_terms(sample, inputs)
     numeric = [name for name in inputs if name in sample.numbers]
@@ -44,7 +42,7 @@ def learn_terms(sample: Chunk, inputs: Sequence[str], features: str) -> list[Ter
     terms: list[Term] = []
     for name in inputs:
         if name in sample.texts:
-            terms.append(_categories(name, sample.texts[name], _MOST_CATEGORIES))
+            terms.append(common_categories(name, sample.texts[name]))
             continue
         if name in factors:
             terms.append(Product((factors[name],) * (2 if features == "squares" else 1)))
@@ -53,19 +51,6 @@ def learn_terms(sample: Chunk, inputs: Sequence[str], features: str) -> list[Ter
     for power in range(2, degree + 1):
         terms += map(Product, combinations_with_replacement(factors.values(), power))
     return [term for term in terms if not term.has_levels or _splits(term, sample)]
-
-
-def fine_terms(sample: Chunk, inputs: Sequence[str]) -> list[Ranges | Categories]:
-    """The finest ranges and categories, from which a scorecard's are merged."""
-    count = min(max(len(sample) // 50, 8), 64)
-    terms: list[Ranges | Categories] = []
-    for name in inputs:
-        if name in sample.texts:
-            terms.append(_categories(name, sample.texts[name], _MOST_CATEGORIES_TO_GROUP))
-        else:
-            cuts = round_cuts(sample.numbers[name], count)
-            terms.append(Ranges(name, cuts, missing=len(cuts) + 1))
-    return terms
 
 
 def _varies(sample: Chunk, name: str) -> bool:
@@ -83,18 +68,23 @@ def _factor(sample: Chunk, name: str, centred: bool) -> Factor:
     return Factor(name, median.item(), roundest(low, high).item() if centred else 0.0)
 
 
-def _categories(name: str, cells: Text, most: int) -> Categories:
-    """The common values, commonest first and in their commonest spelling; then all others."""
+def tally_categories(cells: Text) -> tuple[dict[str, int], dict[str, str]]:
+    """Each category's rows, commonest first, and its commonest spelling, by its key."""
     times = np.bincount(cells.codes, minlength=len(cells.values)).tolist()
     counts, spelling = Counter[str](), dict[str, str]()
     for count, value in sorted(zip(times, cells.values, strict=True), key=lambda c: (-c[0], c[1])):
         key = category_key(value)
         counts[key] += count
         spelling.setdefault(key, value if key else "")
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))), spelling
+
+
+def common_categories(name: str, cells: Text) -> Categories:
+    """A level for each common value, and one for all others."""
+    counts, spelling = tally_categories(cells)
     # Among many values, one that few rows have may well be a person's name.
     fewest = 10 if len(counts) > _FEW_CATEGORIES else min(max(len(cells.codes) // 200, 2), 10)
-    ranked = sorted(counts, key=lambda key: (-counts[key], key))
-    common = [key for key in ranked[:most] if counts[key] >= fewest]
+    common = [key for key in counts if counts[key] >= fewest][:_MOST_CATEGORIES]
     return Categories(name, (*((spelling[key],) for key in common), ()), other=len(common))
 
 

@@ -39,6 +39,8 @@ class Factor(Stored, frozen=True):
 class Product(BaseTerm, frozen=True, tag="product"):
     """One factor, or several multiplied from left to right."""
 
+    is_per_unit = True
+
     factors: tuple[Factor, ...]
 
     def __post_init__(self) -> None:
@@ -59,7 +61,7 @@ class Product(BaseTerm, frozen=True, tag="product"):
             for factor, power in powers.items()
         )
 
-    def remarks(self, kinds: Kinds) -> Iterator[Remark]:
+    def remarks(self, kinds: Kinds, weights: tuple[float, ...]) -> Iterator[Remark]:
         for factor in self.factors:
             name, kind = factor.column, kinds[factor.column]
             yield GAP_COUNTS_AS, name, cell(factor.fill, kind)
@@ -77,5 +79,5 @@ class IsMissing(OfOneColumn, frozen=True, tag="missing"):
     def lowered(self, weights: np.ndarray) -> Expression:
         return Steps(self.column, (), 1, np.concatenate([np.zeros_like(weights), weights], axis=-1))
 
-    def conditions(self, kinds: Kinds) -> list[str]:
+    def conditions(self, kinds: Kinds, weights: tuple[float, ...]) -> list[str]:
         return ["(missing)"]

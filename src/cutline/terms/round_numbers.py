@@ -27,18 +27,3 @@ def roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     fits = (low <= numbers) & (numbers < high)
     first = numbers[fits.argmax(axis=0), np.arange(len(low))]
     return np.where((low <= 0) & (high > 0), 0.0, np.where(fits.any(axis=0), first, low))
-
-
-def round_cuts(values: np.ndarray, count: int) -> tuple[float, ...]:
-    """Up to 2 * count cuts, spread over both the rows and the distinct values.
-
-    Rows alone would leave no cuts in the tail of a column that is mostly zero.
-    """
-    ordered = in_order(values)
-    if not len(ordered):
-        return ()
-    distinct = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-    shares = np.arange(count + 1) / count
-    spaced = [own[np.rint(shares * (len(own) - 1)).astype(int)] for own in (ordered, distinct)]
-    edges = np.unique(spaced)
-    return tuple(roundest(edges[:-1], edges[1:]).tolist())

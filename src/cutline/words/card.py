@@ -6,6 +6,7 @@ from cutline.figures import column_name, exact, signed
 from cutline.objectives import Regression, TwoClasses
 from cutline.rule.formula import Weighted
 from cutline.rule.record import Record
+from cutline.terms.base import Kinds
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,8 @@ class Line:
     condition: str
     weights: tuple[float, ...]
     """One per score."""
+    rows: int | None
+    bad_rate: float | None
 
 
 @dataclass(frozen=True)
@@ -27,14 +30,16 @@ class Entry:
 def entries(rule: Record) -> list[Entry]:
     """In the order in which they are added."""
     kinds = rule.kinds
-    return [
-        Entry(
-            part.term.name(kinds),
-            list(map(Line, part.term.conditions(kinds), zip(*part.weights, strict=True))),
-            part,
-        )
-        for part in rule.formula.terms
-    ]
+    return [Entry(part.term.name(kinds), _lines(part, kinds), part) for part in rule.formula.terms]
+
+
+def _lines(part: Weighted, kinds: Kinds) -> list[Line]:
+    """Counts are unknown in format 1, and where an edit has changed the number of lines."""
+    unknown = [None] * part.term.width
+    rows = part.rows if len(part.rows) == len(unknown) else unknown
+    bad = part.bad if len(part.bad) == len(unknown) else unknown
+    rates = [k / n if n and k is not None else None for k, n in zip(bad, rows, strict=True)]
+    return list(map(Line, part.conditions(kinds), zip(*part.weights, strict=True), rows, rates))
 
 
 def heading(rule: Record) -> str:
@@ -62,7 +67,11 @@ def weights_text(weights: tuple[float, ...], digits: int) -> list[str]:
 def remarks(rule: Record) -> list[str]:
     """What the lines of a rule leave unsaid."""
     topics, kinds = {"Unused": unused_columns(rule), "Ignored": ignored_columns(rule)}, rule.kinds
-    said = (remark for part in rule.formula.terms for remark in part.term.remarks(kinds))
+    said = (
+        remark
+        for part in rule.formula.terms
+        for remark in part.term.remarks(kinds, part.weights[0])
+    )
     for topic, column, text in dict.fromkeys(said):
         topics.setdefault(topic, []).append(f"{column}: {text}")
     topics |= {"Terms": [rule.training.features], "Learner": [rule.training.learner]}

@@ -2,8 +2,9 @@
 
 import textwrap
 from collections.abc import Sequence
+from itertools import zip_longest
 
-from cutline.figures import visible
+from cutline.figures import signed, visible
 from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee
 from cutline.rule.record import Record
@@ -12,6 +13,7 @@ from cutline.words import card
 from cutline.words.claims import cautions, mistakes_table, search_outcome, sentences
 
 _WIDTH = 100
+_WIDEST_NAME, _PAGE = 34, 50
 _TERMS_ON_SCREEN = 10
 _LABELS_ON_SCREEN = 10
 
@@ -99,28 +101,48 @@ def _main_lines(rule: Record) -> list[str]:
         table += [
             [name, line.condition, *card.weights_text(line.weights, 3)] for name, line in lines[:5]
         ]
-        hidden, unit = len(lines) - 5, "lines"
-        shown = aligned(table, 2)
+        shown, hidden, unit = list(map(_clipped, aligned(table, 2))), len(lines) - 5, "lines"
     else:
-        table = [[name, weight] for name, _, weight in _start(rule, 4)]
-        table += [[entry.name, _on_one_line(entry)] for entry in entries[:_TERMS_ON_SCREEN]]
-        hidden, unit = len(entries) - _TERMS_ON_SCREEN, "terms"
-        shown = aligned(table, 2)
+        is_card = rule.training.features in ("bins", "ramps")
+        shown, count = _wrapped_terms(rule, entries if is_card else entries[:_TERMS_ON_SCREEN])
+        hidden, unit = len(entries) - count, "terms"
     rest = [f"{hidden:,} more {unit} (see `cutline show`)"] if hidden > 0 else []
     if unused := card.unused_columns(rule):
         rest.append(f"{len(unused):,} unused")
     if ignored := card.ignored_columns(rule):
         rest.append(f"ignored: {', '.join(ignored)}")
-    return list(map(_clipped, shown + ([f"  ... {', '.join(rest)}"] if rest else [])))
+    return shown + ([_clipped(f"  ... {', '.join(rest)}")] if rest else [])
 
 
-def _on_one_line(entry: card.Entry) -> str:
-    if entry.lines[0].condition == "per unit" and len(entry.lines) == 1:
-        return f"{card.weights_text(entry.lines[0].weights, 4)[0]} per unit"
-    return " | ".join(
-        f"{_clipped(line.condition, 34)} {card.weights_text(line.weights, 3)[0]}"
-        for line in entry.lines
-    )
+def _wrapped_terms(rule: Record, entries: list[card.Entry]) -> tuple[list[str], int]:
+    """The first terms that fit on a page, each in full and with the pairs last; and how many."""
+    names = ["pair" if len(e.part.term.simple_terms) > 1 else e.name for e in entries]
+    indent = 5 + min(max(map(len, ["(start)", *names])), _WIDEST_NAME)
+    start = [f"  {name:<{indent - 2}}{weight}" for name, _, weight in _start(rule, 4)]
+    blocks, room = [], _PAGE
+    for name, entry in zip(names, entries, strict=True):
+        block = _block(visible(f"  {name}"), indent, entry)
+        if (room := room - len(block)) < 0:
+            break
+        blocks.append((name == "pair", block))
+    blocks.sort(key=lambda block: block[0])
+    return start + [line for _, block in blocks for line in block], len(blocks)
+
+
+def _block(name: str, indent: int, entry: card.Entry) -> list[str]:
+    """A term's lines side by side. They break between lines, and only a long one within itself."""
+    cells = [f"{line.condition} {signed(line.weights[0], 4)}" for line in entry.lines]
+    if entry.part.term.is_per_unit:
+        cells = [f"{signed(entry.lines[0].weights[0], 4)} per unit"]
+    rows: list[str] = []
+    for cell in map(visible, cells):
+        if rows and len(rows[-1]) + len(cell) + 3 <= _WIDTH - indent:
+            rows[-1] += f" | {cell}"
+        else:
+            rows += textwrap.wrap(cell, _WIDTH - indent, break_on_hyphens=False)
+    head = [name, ""] if len(name) >= indent else [name]
+    rows = [""] * (len(head) - 1) + rows
+    return [f"{left:<{indent}}{row}" for left, row in zip_longest(head, rows, fillvalue="")]
 
 
 def _clipped(line: str, width: int = _WIDTH) -> str:

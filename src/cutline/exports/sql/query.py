@@ -105,6 +105,15 @@ class _Writer:
                 return f"({self.sql(left)} + {self.sql(right)})"
             case tree.Multiply(left, right):
                 return f"({self.sql(left)} * {self.sql(right)})"
+            case tree.Divide(left, right):
+                return f"({self.sql(left)} / {self.sql(right)})"
+            case tree.Codes(column, cases, otherwise):
+                cell = self.alias[column]
+                arms = [
+                    (f"{cell} IN ({', '.join(map(number, codes))})", number(value.item()))
+                    for codes, value in cases
+                ]
+                return _case(arms, self.sql(otherwise))
             case tree.Cell(column, fill, within):
                 filled = f"COALESCE({self.alias[column]}, {number(fill)})"
                 return self.dialect.clamped(filled, *within) if within else filled

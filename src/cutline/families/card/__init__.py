@@ -1,5 +1,7 @@
-"""Scorecards: coded columns whose neighbouring levels share a weight.
+"""Scorecards: a few steps, ramps, sets of categories, special values and pairs.
 
-`staircase` says which levels do, `growing` finds ever larger cards as the price of a step falls,
-and `choose` picks one.
+`levels` gives each column fine levels, with the help of `codes` and `ordinal`, as the `spec` asks.
+`pool` lists the candidate terms over those levels, and `pairs` adds products of them. `search`
+picks some by the `moves` that gain most. `family` offers that to `select`, and `assembly` turns the
+result into lines with whole points.
 """

@@ -1,42 +1,46 @@
-"""Scorecards as a family: a candidate is the price of a step, and a ridge."""
+"""Scorecards as a family: a candidate is the price of a term."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from cutline.families.card.growing import Card, ever_larger_cards
+from cutline.families.card.levels import Levels
+from cutline.families.card.search import Card, Search
+from cutline.families.card.space import Space, most_telling
+from cutline.families.card.spec import CardSpec
 from cutline.families.linear import Costing
 from cutline.objectives import Regression
-from cutline.selection.sample import Sample
+from cutline.selection.sample import Sample, TrainingFit
 from cutline.selection.select import AllRows, Trial
 from cutline.solvers.losses import likelihood
-from cutline.solvers.minimise import final_tolerance, minimise
-from cutline.solvers.penalty import Penalty
+from cutline.solvers.minimise import final_tolerance
 from cutline.solvers.rows import Rows
-from cutline.terms.categories import Categories
-from cutline.terms.kinds import Term
-from cutline.terms.ranges import Ranges
+from cutline.terms.pairs import Pair
 
-_PRICES = (24, 6, 1.5, 0.4)
-"""What a step must gain, in twice the log-likelihood."""
-
-_RIDGES = (4, 16, 64)
+_PRICES = (10, 4, 1.5)
+"""What a term must gain, in twice the log-likelihood."""
+_ROWS_PER_LINE = 2
+"""A longer card must gain a share of 1 / (this * rows) per line."""
+_OPTIMISM = 4
+"""What a term that was searched for flatters the training loss by, in weights."""
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class Setting:
     price: float
-    ridge: float
 
     def __str__(self) -> str:
-        return f"steps at price {self.price}, ridge {self.ridge}"
+        return f"card at a price of {self.price:g} per term"
 
 
 @dataclass(frozen=True)
 class _Targets:
-    """Costs go half into the rows' weights, and amounts are given a spread of 1."""
+    """Costs go half into the rows' weights, and amounts are given a spread of 1.
+
+    Weights draw the terms to where the costly decisions fall, but waste rows.
+    """
 
     costing: Costing
     centre: float
@@ -45,19 +49,39 @@ class _Targets:
     def __call__(self, rows: Rows) -> Rows:
         return replace(self.costing.weighed(rows), y=(rows.y - self.centre) / self.spread)
 
-    def deciding(self, w: np.ndarray) -> np.ndarray:
-        return replace(self.costing, shift=self.costing.shift + self.centre).deciding(
-            w * self.spread
-        )
+    def deciding(self, card: Card) -> Card:
+        w = self.costing.deciding(card.w * self.spread)
+        return Card(card.terms, np.append(w[:-1], w[-1] + self.centre))
 
 
 @dataclass(frozen=True)
 class CardFamily:
-    fine: Sequence[Ranges | Categories]
+    levels: Sequence[Levels]
     sample: Sample
     rows: Rows
-    """The sample under the fine terms."""
-    name: str = "bins"
+    """The sample, with a coded column for each of the `levels`."""
+    spec: CardSpec
+    _on_the_sample: dict[Setting, Card] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return "ramps" if self.spec.ramps else "bins"
+
+    @cached_property
+    def settings(self) -> list[Setting]:
+        """By falling price, so that each card can grow from the last, as far as that matters."""
+        card = self._card(Setting(_PRICES[0]))
+        least = np.inf if len(card.terms) == self.spec.max_terms else self._whole.least_price(card)
+        return [Setting(price) for at, price in enumerate(_PRICES) if _matters(at, least)]
+
+    @property
+    def only_choice(self) -> Setting | None:
+        return self.settings[0] if len(self.settings) == 1 else None
+
+    def training_fit(self) -> TrainingFit:
+        card = self._targets.deciding(self._card(Setting(_PRICES[0])))
+        scores = card.scores(self._whole.space, self._whole.space.codes)
+        return self.sample.training_fit(scores, _OPTIMISM * len(card.terms), _lines(card))
 
     @cached_property
     def _targets(self) -> _Targets:
@@ -65,43 +89,61 @@ class CardFamily:
         centre, spread = (float(y.mean()), float(y.std()) or 1.0) if is_amount else (0.0, 1.0)
         return _Targets(Costing.of(self.sample, 0.5), centre, spread)
 
-    def _cards(self, rows: Rows, prices: Sequence[float]) -> Iterator[Card]:
-        is_numeric, loss = (
-            [isinstance(t, Ranges) for t in self.fine],
-            likelihood(self.sample.objective),
-        )
-        return ever_larger_cards(self._targets(rows), is_numeric, loss, prices)
+    def _search(self, rows: Rows) -> tuple[Search, list[int]]:
+        """A search on these rows, and the columns that it looks at."""
+        columns = most_telling(self.levels, rows := self._targets(rows))
+        space = Space.of([self.levels[at] for at in columns], rows.coded(columns), self.spec.ramps)
+        return Search(space, rows, likelihood(self.sample.objective), self.spec), columns
+
+    @cached_property
+    def _whole(self) -> Search:
+        return self._search(self.rows)[0]
+
+    def _card(self, setting: Setting) -> Card:
+        """On the whole sample."""
+        if setting not in self._on_the_sample:
+            dearer = [price for price in _PRICES if price > setting.price]
+            start = self._card(Setting(dearer[-1])) if dearer else None
+            self._on_the_sample[setting] = self._whole.grown(setting.price, start)
+        return self._on_the_sample[setting]
 
     def trials(self) -> list[Trial]:
-        """The closest for its length comes first. A card with no step must win on its merits."""
+        """The closest fit for its length comes first."""
 
-        def scores(kept: Rows, left_out: Rows) -> list[tuple[float, np.ndarray]]:
-            found = []
-            for card in self._cards(kept, _PRICES):
-                W = self._targets.deciding(np.array([card.under(r).fit.w for r in _RIDGES]))
-                lines = W.shape[1] - 1 or np.inf
-                found += [(lines, own) for own in card.stairs.coarsened(left_out).scores(W)]
+        def path(kept: Rows, left_out: Rows) -> list[tuple[float, np.ndarray]]:
+            (search, columns), card, found = self._search(kept), None, []
+            codes = np.asarray(left_out.coded(columns).codes)
+            for setting in settings:
+                card = search.grown(setting.price, card)
+                found.append(
+                    (_lines(card), self._targets.deciding(card).scores(search.space, codes))
+                )
             return found
 
-        candidates = [_Candidate(price, ridge) for price in _PRICES for ridge in _RIDGES]
-        results = zip(*self.sample.per_fold(self.rows, scores), strict=True)
-        trials = [
-            Trial(candidate, folds[0][0], self.sample.losses(own for _, own in folds))
-            for candidate, folds in zip(candidates, results, strict=True)
-        ]
-        return sorted(trials, key=lambda t: t.losses[1].sum() * (len(self.rows) + 2 * t.lines))
+        settings, trials = self.settings, []
+        for at, folds in enumerate(zip(*self.sample.per_fold(self.rows, path), strict=True)):
+            lines, scores = zip(*folds, strict=True)
+            trials.append(Trial(settings[at], np.mean(lines), self.sample.losses(scores)))
+        rows = _ROWS_PER_LINE * len(self.rows)
+        return sorted(trials, key=lambda trial: trial.losses[1].sum() * (rows + trial.lines))
 
     def further_trials(self) -> list[Trial]:
         return []
 
-    def fit(self, candidate: _Candidate, all_rows: AllRows | None) -> tuple[list[Term], np.ndarray]:
-        *_, card = self._cards(self.rows, _PRICES[: _PRICES.index(candidate.price) + 1])
-        card = card.under(candidate.ridge)
-        groups = np.split(card.stairs.group[card.stairs.position], np.cumsum(self.rows.widths)[:-1])
-        by_term = zip(self.fine, groups, strict=True)
-        terms: list[Term] = [t.merged((g - g.min()).tolist()) for t, g in by_term if g[0] >= 0]
-        blocks = all_rows(terms) if all_rows else card.stairs.coarsened(self.rows).blocks()
-        loss, rows = likelihood(self.sample.objective), len(self.rows) * self.sample.inverse_rate
-        blocks, penalty = blocks.map(self._targets), Penalty(card.penalty)
-        w = minimise(blocks, loss, penalty, card.fit.w, final_tolerance(rows)).w
-        return terms, self._targets.deciding(w)
+    def fit(self, candidate: Setting, all_rows: AllRows) -> tuple[list[Pair], np.ndarray]:
+        card, rows = self._card(candidate), len(self.rows) * self.sample.inverse_rate
+        terms = [self._whole.space.term(term.piece) for term in card.terms]
+        card = card.fitted(
+            all_rows(terms).map(self._targets), self._whole.loss, final_tolerance(rows)
+        )
+        return terms, self._targets.deciding(card).w
+
+
+def _matters(at: int, least: float) -> bool:
+    """Whether a price in the path is clearly lower than the last, once both are held to `least`."""
+    return at == 0 or _PRICES[at - 1] > 2 * least
+
+
+def _lines(card: Card) -> float:
+    """About how many it has. A card with none is no rule, and has to win on its merits."""
+    return 1.5 * len(card.terms) or 1e6

@@ -1,0 +1,29 @@
+"""A rule's lines as data."""
+
+import polars as pl
+
+from cutline.rule.record import Record
+from cutline.words.card import entries
+
+
+def line_table(rule: Record) -> pl.DataFrame:
+    """A row per printed line. With over two classes, `points` is a list in the labels' order."""
+    starts, has_lists = rule.formula.intercepts, rule.objective.n_scores > 1
+    lines = [("(start)", "", starts, None, None)] * any(starts)
+    rows = [
+        *lines,
+        *(
+            (entry.name, line.condition, line.weights, line.rows, line.bad_rate)
+            for entry in entries(rule)
+            for line in entry.lines
+        ),
+    ]
+    schema = [
+        ("column", pl.String()),
+        ("when", pl.String()),
+        ("points", pl.List(pl.Float64)),
+        ("rows", pl.Int64()),
+        ("bad_rate", pl.Float64()),
+    ]
+    table = pl.DataFrame(rows, schema, orient="row")
+    return table if has_lists else table.with_columns(pl.col("points").list.first())
