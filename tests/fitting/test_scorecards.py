@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 import cutline
 from cutline.terms.round_numbers import roundest
 from cutline.words.card import entries
-from tests.support import LOANS, labelled
+from tests.fitting.card_truths import TRUTHS
+from tests.support import LOANS, held_out, labelled
 
 
 def test_a_card_finds_the_steps_and_drops_the_noise():
@@ -53,7 +54,7 @@ def test_points_are_whole_and_add_up_by_hand(card):
     [
         (lambda a, b, c: 3 * (a - b + c), "linear"),
         (lambda a, b, c: 5 * a * b, "poly2"),
-        (lambda a, b, c: 3 * np.sign(np.sin(3 * a)), "bins"),
+        (lambda a, b, c: 3 * np.sign(0.5 - a**2), "ramps"),
     ],
 )
 @pytest.mark.parametrize("classify", [True, False])
@@ -82,6 +83,104 @@ def test_a_round_cut_lies_in_its_window_and_is_short(low, width):
     assert len(repr(cut).split("e")[0].replace(".", "").strip("-0")) <= 2 + max(
         np.log10(abs(low) / (high - low) + 1), 0
     )
+
+
+@pytest.mark.parametrize("truth", TRUTHS)
+def test_the_default_rule_has_the_shape_of_the_truth(truth):
+    assert sum(map(truth, range(10))) >= 9
+
+
+def simulated(column, odds, seed=0, **others):
+    noise = np.random.default_rng(seed).logistic(size=len(odds))
+    return pl.DataFrame({"x": column, **others, "y": odds + noise > 0})
+
+
+def test_a_ramp_is_found_and_scores_evenly():
+    x = np.random.default_rng(1).uniform(0, 100, 20_000)
+    rule = cutline.fit(simulated(x, np.interp(x, [30, 70], [-3, 3])), "y", max_terms=1)
+    [(start, low), (top, high)] = rule.table()[["when", "points"]].rows()
+    start, top = float(start.split()[-1]), float(top.removeprefix("rising evenly to ").split()[0])
+    assert (start, top, low, high) == pytest.approx((30, 70, 0, 6 * 20 / np.log(2)), abs=8)
+    assert rule.score({"x": x}) == pytest.approx(np.interp(x, [start, top], [low, high]))
+
+
+@pytest.mark.parametrize("codes", [[-9], [-1], [-9, -8], [999], [365_243], [9998, 9999]])
+def test_special_codes_are_found_and_kept_apart(codes):
+    rng = np.random.default_rng(1)
+    x = np.where(rng.random(6000) < 0.15, rng.choice(codes, 6000), rng.integers(0, 120, 6000))
+    rule = cutline.fit(simulated(x, np.where(np.isin(x, codes), 0, (x - 60) / 20)), "y")
+    assert all(f"code {code:,}" in " ".join(rule.table()["when"]) for code in codes)
+    low, coded, high = rule.score({"x": [0, codes[0], 119]})
+    assert low + 50 < coded < high - 50
+
+
+@pytest.mark.parametrize(
+    "x",
+    [np.arange(-3, 30), np.arange(100), np.r_[np.arange(12), 12, 24, 36, 48, 60], np.arange(-1, 4)],
+)
+def test_plain_amounts_hold_no_codes(x):
+    x = np.random.default_rng(1).choice(x, 6000)
+    rule = cutline.fit(simulated(x, (x - x.mean()) / x.std()), "y", features="ramps")
+    assert "code" not in str(rule)
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [
+        ["< 1 year", "1 year", *(f"{k} years" for k in range(2, 10)), "10+ years"],
+        [f"{low}-{low + 4}" for low in range(640, 760, 5)],
+        ["under $5,000", "$5,000-$9,999", "$10,000-$49,999", "$50k or more"],
+        ["<0", "0<=X<200", "200<=X<1000", ">=1000"],
+    ],
+)
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_ordered_categories_keep_their_order(scale, seed):
+    rank = np.random.default_rng(seed + 5).integers(len(scale), size=1500)
+    rule = cutline.fit(simulated(np.array(scale)[rank], rank / len(scale) * 2 - 1, seed), "y")
+    points = rule.score({"x": scale})
+    assert points[0] < points[-1]
+    assert (np.diff(points) >= 0).all()
+
+
+@pytest.mark.parametrize("rows", [3000, 30_000])
+def test_a_code_with_hundreds_of_values_is_not_memorised(rows):
+    rng = np.random.default_rng(1)
+    x, code = rng.normal(size=rows), np.char.add(rng.integers(300, size=rows).astype(str), "xx")
+    rule = cutline.fit(simulated(x, x, code=np.char.add("z", code)), "y")
+    assert rule.formula.columns == ["x"]
+
+
+def test_the_table_has_each_lines_rows_and_bad_rate(monkeypatch):
+    monkeypatch.setattr("cutline.selection.sample.SAMPLE_ROWS", 1000)
+    rule = cutline.fit(LOANS, "outcome", accept="repaid", features="bins")
+    train, lines = pl.read_csv(LOANS).filter(~held_out(2000)), rule.table()
+    assert lines.columns == ["column", "when", "points", "rows", "bad_rate"]
+    assert set(lines.group_by("column").agg(pl.sum("rows"))["rows"]) == {train.height}
+    clean = train.filter(late_payments=0)["outcome"] == "defaulted"
+    assert lines.filter(column="late_payments", when="up to 0").row(0)[3:] == (
+        len(clean),
+        clean.mean(),
+    )
+
+
+def test_helocs_card_is_one_to_sign(data):
+    table = pl.read_csv(data / "more/heloc.csv")
+    first, second = (cutline.fit(table, "RiskPerformance", seed=seed) for seed in (0, 1))
+    assert np.mean(first.predict(table) == second.predict(table)) >= 0.94
+    for rule in (first, second):
+        lines, screen = rule.table(), " ".join(str(rule).split())
+        assert lines.height <= 40
+        assert len(rule.formula.columns) <= 13
+        assert lines["rows"].min() >= 20
+        assert all(when in screen for when in lines["when"])
+        assert all(
+            "code -9" in " ".join(own["when"])
+            for _, own in lines.group_by("column")
+            if len(own) > 1
+        )
+        for name in ("NumTrades60Ever2DerogPubRec", "NumTrades90Ever2DerogPubRec"):
+            scores = [rule.score(table[:99].with_columns(pl.lit(k).alias(name))) for k in range(12)]
+            assert (np.diff(scores, axis=0) <= 0).all()
 
 
 def test_reasons_are_the_largest_shortfalls(card):

@@ -25,7 +25,9 @@ def rule():
     return cutline.fit(table, "y", accept=True)
 
 
-@pytest.mark.parametrize("features", ["auto", "linear", "squares", "poly2", "poly3", "bins"])
+@pytest.mark.parametrize(
+    "features", ["auto", "linear", "squares", "poly2", "poly3", "bins", "ramps"]
+)
 @pytest.mark.parametrize("gaps", [0, 3])
 def test_a_gap_that_training_hardly_saw_earns_the_least(features, gaps, caplog):
     rng = np.random.default_rng(0)

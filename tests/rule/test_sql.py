@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 import cutline
 from cutline.exports.sql.dialects import DIALECTS
+from tests.fitting.test_shaping import tangled
 from tests.support import LOANS, amounts, labelled
 
 TABLE = 'my "rows"'
@@ -26,7 +27,7 @@ def assert_same(database, rule, rows):
     assert [prediction for prediction, _ in results] == rule.predict(rows).tolist()
 
 
-@pytest.mark.parametrize("features", ["linear", "squares", "poly3", "bins"])
+@pytest.mark.parametrize("features", ["linear", "squares", "poly3", "bins", "ramps"])
 @pytest.mark.parametrize("target", ["y", "amount"])
 def test_nulls_and_unseen_categories(database, features, target):
     make = labelled if target == "y" else amounts
@@ -43,6 +44,22 @@ def test_numbers_outside_the_training_range(database, target):
     make = labelled if target == "y" else amounts
     rows = make(seed=1).with_columns(pl.col("a") * 3)
     assert_same(database, cutline.fit(make(), target), rows)
+
+
+@pytest.mark.parametrize("amounts", [False, True])
+def test_ramps_codes_and_pairs(database, amounts):
+    def coded(table):
+        row = pl.int_range(pl.len())
+        b = pl.when(row % 9 == 0).then(-99).when(row % 9 != 1).then("b").alias("b")
+        return table.with_columns(b, kind=pl.when(row % 11 > 0).then("kind"))
+
+    accept = {} if amounts else {"accept": True}
+    rule = cutline.fit(coded(tangled(0, amounts=amounts)), "y", special=[-99, 7], **accept)
+    whens = " ".join(rule.table()["when"])
+    assert all(words in whens for words in ("evenly", "code -99", "(missing)", " and ", "kind is"))
+    rows = coded(tangled(1, 300)).with_columns(pl.col("a", "c").round(1))
+    rows[2, "a"], rows[3, "a"], rows[4, "b"], rows[5, "kind"] = None, 7, 7, "unseen"
+    assert_same(database, rule, rows)
 
 
 def test_ties_at_the_cut_off_and_values_on_an_edge(database, card):

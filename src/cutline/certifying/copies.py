@@ -28,9 +28,12 @@ def find_copies(probe: Probe) -> Unit | None:
     contents, first, content, sizes = np.unique(hashes, True, True, True)
     labels = np.unique(probe.rows.cell_keys(probe.target), return_inverse=True)[1]
     disagreement = _disagreement(content, labels)
+    if probe.twin_share(sizes[disagreement == 0]) <= FEW_TWINS:
+        return None
     distinct = probe.rows.only(probe.contents[:MOST_COLUMNS]).take(first)
     lookalike = sizes >= max(_FREQUENT_SHARE * len(hashes), _FREQUENT_ROWS)
-    lookalike &= (disagreement > 0) | _is_saturated(distinct)
+    if lookalike.any():
+        lookalike &= (disagreement > 0) | _is_saturated(distinct)
     twins, strangers = (sizes > 1) & ~lookalike, _disagreement(0 * content, labels)[0]
     if probe.twin_share(sizes[twins & (disagreement == 0)]) <= FEW_TWINS:
         return None

@@ -100,16 +100,18 @@ def _examined(probe: Probe, name: str, outcome: Outcome, is_known: bool) -> _Col
     rows = probe.rows
     cells = rows.numbers[name] if name in rows.numbers else rows.cell_keys(name)
     present = ~rows.is_missing(name)
-    distinct = np.count_nonzero(np.diff(np.sort(cells[present]))) + 1
-    if distinct >= present.sum() or (distinct < FEWEST_NAMED_VALUES and not is_known):
+    in_order = np.sort(cells[present])
+    sizes = np.diff(np.flatnonzero(np.r_[True, in_order[1:] != in_order[:-1], True]))
+    if probe.twin_share(sizes) <= FEW_TWINS or (len(sizes) < FEWEST_NAMED_VALUES and not is_known):
         return None
-    values, value, sizes = np.unique(cells[present], False, True, True)
-    if probe.twin_share(sizes) <= FEW_TWINS:
-        return None
-    places = np.cumsum(~present) + len(values) - 1
-    places[present] = value
     # A key gathers most rows in sets, where an amount repeats here and there, or in one heap.
     gathers = probe.twin_share(sizes[sizes < len(rows) / 2]) > 0.5
+    is_plain_amount = name in probe.amounts and not (is_known or names_a_key(name))
+    if is_plain_amount and not (gathers and len(sizes) >= _FEW_VALUES):
+        return None
+    values, value = np.unique(cells[present], return_inverse=True)
+    places = np.cumsum(~present) + len(values) - 1
+    places[present] = value
     agreement = _agreement(value, outcome.values[present]) if gathers else 0.0
     is_key = is_known or agreement > _telling(probe, name, len(values), outcome)
     if names_a_key(name) and not (values % 1).any():

@@ -55,7 +55,8 @@ def _contenders(card: CardFamily, rivals: list[LinearFamily]) -> list[Family]:
     own, needs_a_card = card.training_fit(), any(levels.needs_a_card for levels in card.levels)
     kept, is_outdone = list[Family](), False
     for rival in rivals:
-        is_long = term_size(rival.terms) > _MOST_READABLE_LINES
+        # The level for rare categories mostly shares another's line.
+        is_long = sum(term.width - term.has_levels for term in rival.terms) > _MOST_READABLE_LINES
         if needs_a_card and not is_long:
             continue
         fit = rival.training_fit()

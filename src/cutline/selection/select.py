@@ -15,7 +15,7 @@ from cutline.terms.kinds import Term
 _CHEAPER, _CLOSER = 1.5, 1.0
 """The standard errors by which a loss, or else a smooth loss, must fall to count as a gain.
 
-A longer rule must be closer by twice as many.
+A rule of over twice the length must be closer by twice as many.
 """
 
 AllRows = Callable[[Sequence[Term]], Blocks[Rows]]
@@ -89,7 +89,7 @@ def _preferred(trials: Sequence[Trial]) -> int:
     losses, smooth = np.stack([trial.losses for trial in trials], axis=1)
     if cheaper := _clear_winner(losses, _CHEAPER):
         return cheaper
-    is_longer = np.array([trial.lines > trials[0].lines for trial in trials])
+    is_longer = np.array([trial.lines > 2 * trials[0].lines for trial in trials])
     closer = _clear_winner(smooth, _CLOSER * (1 + is_longer))
     return 0 if _clear_winner(losses[[closer, 0]], _CHEAPER) else closer
 

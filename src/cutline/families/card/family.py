@@ -19,7 +19,7 @@ from cutline.solvers.minimise import final_tolerance
 from cutline.solvers.rows import Rows
 from cutline.terms.pairs import Pair
 
-_PRICES = (10, 4, 1.5)
+_PRICES = (10, 2.5, 1)
 """What a term must gain, in twice the log-likelihood."""
 _ROWS_PER_LINE = 2
 """A longer card must gain a share of 1 / (this * rows) per line."""
@@ -72,7 +72,7 @@ class CardFamily:
         """By falling price, so that each card can grow from the last, as far as that matters."""
         card = self._card(Setting(_PRICES[0]))
         least = np.inf if len(card.terms) == self.spec.max_terms else self._whole.least_price(card)
-        return [Setting(price) for at, price in enumerate(_PRICES) if _matters(at, least)]
+        return [Setting(price) for price in _PRICES if price == _PRICES[0] or 2 * price > least]
 
     @property
     def only_choice(self) -> Setting | None:
@@ -80,7 +80,7 @@ class CardFamily:
 
     def training_fit(self) -> TrainingFit:
         card = self._targets.deciding(self._card(Setting(_PRICES[0])))
-        scores = card.scores(self._whole.space, self._whole.space.codes)
+        scores = card.scores(self._whole.space)
         return self.sample.training_fit(scores, _OPTIMISM * len(card.terms), _lines(card))
 
     @cached_property
@@ -112,12 +112,10 @@ class CardFamily:
 
         def path(kept: Rows, left_out: Rows) -> list[tuple[float, np.ndarray]]:
             (search, columns), card, found = self._search(kept), None, []
-            codes = np.asarray(left_out.coded(columns).codes)
+            others = search.space.on(left_out.coded(columns))
             for setting in settings:
                 card = search.grown(setting.price, card)
-                found.append(
-                    (_lines(card), self._targets.deciding(card).scores(search.space, codes))
-                )
+                found.append((_lines(card), self._targets.deciding(card).scores(others)))
             return found
 
         settings, trials = self.settings, []
@@ -137,11 +135,6 @@ class CardFamily:
             all_rows(terms).map(self._targets), self._whole.loss, final_tolerance(rows)
         )
         return terms, self._targets.deciding(card).w
-
-
-def _matters(at: int, least: float) -> bool:
-    """Whether a price in the path is clearly lower than the last, once both are held to `least`."""
-    return at == 0 or _PRICES[at - 1] > 2 * least
 
 
 def _lines(card: Card) -> float:

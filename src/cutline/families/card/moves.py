@@ -15,9 +15,11 @@ from cutline.kernels.cards import FREE, best_move
 
 _LEAST_GAIN = 0.05
 """As a share of the price."""
-_PAIR, _FURTHER_LINE = 3.0, 0.2
+_PAIR, _FURTHER_LINE = 2.5, 0.2
 """Prices, as multiples of a term's."""
-_TURN, _LEAST_PAIR = 8.0, 20.0
+_FULL_CHARGE = 6.0
+"""Below this price, cards hold terms that may be noise, and what chance gains counts less too."""
+_TURN, _LEAST_PAIR = 7.0, 18.0
 """The least prices of a turn and of a pair, in twice the log-likelihood."""
 
 Limits = tuple[float, float, float, float]
@@ -65,15 +67,16 @@ class Expansion:
         self.pairs = list(pairs)
         self.pair_values = np.array(list(pairs.values())).reshape(len(pairs), len(working))
         design = np.array([*(term.values for term in terms), np.ones(len(working))])
-        weighted = np.column_stack([(design * curvature).T, working])
+        weighted = np.empty((len(working), len(design) + 1))
+        np.multiply(design.T, curvature[:, None], out=weighted[:, :-1])
+        weighted[:, -1] = working
         crossed = design @ weighted
         self.hessian, self.sums = crossed[:, :-1], crossed[:, -1]
         histograms = space.histograms(weighted)
         products = np.vstack([space.products(histograms), self.pair_values @ weighted]).T
         self.products, self.targets = np.ascontiguousarray(products[:-1]), products[-1].copy()
-        self.squares = np.append(
-            space.products(histograms[:, -2], squared=True), self.pair_values**2 @ curvature
-        )
+        pair_squares = [values @ (values * curvature) for values in self.pair_values]
+        self.squares = np.append(space.products(histograms[:, -2], squared=True), pair_squares)
         self.candidates = self._priced()
         self.places = [self._place(term.piece) for term in terms]
         self.squares[self.places] = np.inf
@@ -88,7 +91,8 @@ class Expansion:
         factors[: self.singles, 0] = space.factors
         factors[self.singles :] = space.factors[both[..., 0]]
         factors[self.singles :, :, 3] *= 1 - 2 * both[..., 1]
-        by_chance = self.prices.dispersion * np.concatenate([c.by_chance for c in space.columns])
+        unit = min(self.prices.dispersion, price / _FULL_CHARGE)
+        by_chance = unit * np.concatenate([c.by_chance for c in space.columns])
         own = np.where(np.concatenate([c.is_stated for c in space.columns]), 0.0, price)
         pair = max(_PAIR * price, _LEAST_PAIR * self.prices.dispersion)
         prices = np.append(own + by_chance, pair + by_chance[both[..., 0]].sum(axis=1))
@@ -142,7 +146,7 @@ class Expansion:
     def _add(self, v: int, sign: int, ridge: float) -> None:
         space, is_pair = self.space, v >= self.singles
         piece = self.pairs[v - self.singles] if is_pair else ((v, False),)
-        values = self.pair_values[v - self.singles] if is_pair else space.values(piece, space.codes)
+        values = self.pair_values[v - self.singles] if is_pair else space.values(piece)
         weighted, t = values * self.curvature, len(self.terms)
         products = np.append(
             space.products(space.histograms(weighted)), self.pair_values @ weighted

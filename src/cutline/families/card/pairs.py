@@ -20,14 +20,14 @@ def promising_pairs(
     parents = list(dict.fromkeys(candidate for piece in held for candidate, _ in piece))
     if not (parents := parents[:_MOST_PARENTS]):
         return []
-    inside = np.column_stack([space.values(((at, False),), space.codes, True) for at in parents])
-    inside -= curvature @ inside / curvature.sum()
-    slopes, bends = inside * slope[:, None], inside**2 * curvature[:, None]
-    sums, totals = space.histograms(np.hstack([slopes, bends])), bends.sum(axis=0) + 1e-9
+    inside = np.array([space.values(((at, False),), is_gate=True) for at in parents])
+    inside -= (inside @ curvature / curvature.sum())[:, None]
+    both = np.vstack([inside * slope, inside * inside * curvature])
+    sums, (slopes, totals) = space.histograms(both.T.copy()), np.split(both.sum(axis=1) + 1e-9, 2)
     gradients, masses = np.hsplit(space.products(sums), 2)
     squares = space.products(sums[:, len(parents) :], squared=True)
     shares = masses / totals
-    gains = (gradients - shares * slopes.sum(axis=0)) ** 2
+    gains = (gradients - shares * slopes) ** 2
     gains /= squares - shares * masses + curvature.mean()
     gains[space.factors[:, :1] == space.factors[parents, 0]] = 0
     best = np.array(

@@ -16,10 +16,10 @@ from cutline.solvers.penalty import Penalty
 from cutline.solvers.rows import Rows
 
 _MOST_LINES, _MOST_TERMS, _MOST_PAIRS = 56, 40, 8
-_FIRST_TERMS, _GROWTH, _ROUNDS = 4, 2.5, 6
-_LEAST_SHARE = 0.0008
+_FIRST_TERMS, _GROWTH, _ROUNDS = 6, 3, 7
+_LEAST_SHARE = 0.0007
 """A term must also gain this share of the loss."""
-_RIDGE, _TALL = 4.0, 1.0
+_RIDGE, _TALL = 4.0, 1.5
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class Card:
         by_term = zip(self.terms, self.w, strict=False)
         return Card([replace(t, ridge=ridge / (1 + (w / _TALL) ** 2)) for t, w in by_term], self.w)
 
-    def scores(self, space: Space, codes: np.ndarray) -> np.ndarray:
+    def scores(self, space: Space) -> np.ndarray:
         by_term = zip(self.terms, self.w, strict=False)
-        start = np.full(len(codes), self.w[-1])
-        return sum((w * space.values(term.piece, codes) for term, w in by_term), start)
+        start = np.full(len(space.codes), self.w[-1])
+        return sum((w * space.values(term.piece) for term, w in by_term), start)
 
 
 @dataclass(frozen=True)
@@ -56,19 +56,21 @@ class Search:
     def grown(self, price: float, card: Card | None = None) -> Card:
         """The card in which every term gains its `price`, in twice the log-likelihood.
 
-        An expansion holds only near the card that it is taken at, so growth is gradual.
+        An expansion holds only near the card that it is taken at, so growth is gradual. Pairs wait
+        until single columns have settled, or one would stand in for two plain terms.
         """
-        card = card or self._refitted(Card([], np.zeros(1)))
+        card, with_pairs = card or self._refitted(Card([], np.zeros(1))), False
         for _ in range(_ROUNDS):
-            limits = self._limits(max(_FIRST_TERMS, int(_GROWTH * len(card.terms))))
-            expansion = self._expansion(card, price, with_pairs=limits[2] > 0)
+            room = max(_FIRST_TERMS, int(_GROWTH * len(card.terms)))
+            limits, before = self._limits(room), len(card.terms)
+            expansion = self._expansion(card, price, with_pairs)
             w, moves = expansion.improve(limits)
-            if not moves:
+            if moves:
+                moved = Card(expansion.terms, w).eased(_RIDGE * expansion.prices.dispersion)
+                card = self._refitted(moved)
+            if len(card.terms) <= before and moves <= 2 and (with_pairs or not limits[2]):
                 break
-            moved = Card(expansion.terms, w).eased(_RIDGE * expansion.prices.dispersion)
-            card, before = self._refitted(moved), len(card.terms)
-            if len(card.terms) <= before and moves <= 2:
-                break
+            with_pairs = len(card.terms) < room and limits[2] > 0
         return card
 
     def least_price(self, card: Card) -> float:
@@ -109,6 +111,6 @@ class Search:
         pairs = {term.piece: term.values for term in card.terms if len(term.piece) > 1}
         by_size = [card.terms[t].piece for t in np.argsort(-np.abs(card.w[:-1]), kind="stable")]
         for piece in promising_pairs(space, by_size, slope, curvature) if with_pairs else ():
-            if piece not in pairs and space.is_ample(values := space.values(piece, space.codes)):
+            if piece not in pairs and space.is_ample(values := space.values(piece)):
                 pairs[piece] = values
         return Expansion(space, card.terms, pairs, curvature * scores + slope, curvature, prices)

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import mul
 
 import numpy as np
 
@@ -76,13 +77,19 @@ class Space:
             np.dot(vectors, own, out=products[first[at] : first[at + 1]])
         return products
 
-    def values(self, piece: Piece, codes: np.ndarray, is_gate: bool = False) -> np.ndarray:
-        """A piece's value on each of these rows."""
-        values = np.ones(1)
-        for column, _, vector in self._factors_of(piece, is_gate):
-            padded = np.concatenate([np.empty(self._first_levels[column]), vector])
-            values = values * padded.take(codes[:, column])
-        return values
+    @cached_property
+    def _levels_by_column(self) -> np.ndarray:
+        return np.subtract(self.codes.T, np.array(self._first_levels)[:-1, None], order="C")
+
+    def on(self, rows: Rows) -> "Space":
+        """The same candidates on other rows."""
+        return Space(self.columns, np.asarray(rows.codes))
+
+    def values(self, piece: Piece, is_gate: bool = False) -> np.ndarray:
+        """A piece's value on each row."""
+        factors = self._factors_of(piece, is_gate)
+        levels = self._levels_by_column
+        return reduce(mul, (vector.take(levels[at], mode="clip") for at, _, vector in factors))
 
     def is_ample(self, values: np.ndarray) -> bool:
         """Whether a line with these values would rest on enough rows."""
