@@ -16,6 +16,7 @@ SUITES = [
     "shapes",
     "arrays",
     "accuracy",
+    "cards",
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

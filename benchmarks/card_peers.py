@@ -1,5 +1,7 @@
 """Other makers of scorecards. Each takes pandas rows and labels, and returns a fitted model."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 from sklearn.compose import make_column_selector, make_column_transformer
@@ -50,6 +52,7 @@ def ebm_lines(model):
 def risk_score(X, y, terms):
     from imodels import FastRiskScoreClassifier
 
+    warnings.simplefilter("ignore")  # Importing it turns warnings back on.
     return FastRiskScoreClassifier(k=terms).fit(X, y)
 
 

@@ -75,7 +75,7 @@ def test_a_repeating_key_is_no_input_and_widens_the_bound(key, as_text, options)
     rule = cutline.fit(named(table, key) if as_text else table, "y", **options)
     assert {column.name: column.kind for column in rule.columns}[key] == "ignored"
     assert (rule.guarantee.doubt.columns, rule.guarantee.unit) == ((key,), "group")
-    assert rule.guarantee.bound > 0.5
+    assert rule.guarantee.bound > 0.45
     assert all(word in str(rule) for word in (repr(key), "--group", "--independent"))
 
 

@@ -100,7 +100,7 @@ def test_a_ramp_is_found_and_scores_evenly():
     rule = cutline.fit(simulated(x, np.interp(x, [30, 70], [-3, 3])), "y", max_terms=1)
     [(start, low), (top, high)] = rule.table()[["when", "points"]].rows()
     start, top = float(start.split()[-1]), float(top.removeprefix("rising evenly to ").split()[0])
-    assert (start, top, low, high) == pytest.approx((30, 70, 0, 6 * 20 / np.log(2)), abs=8)
+    assert (start, top, low, high) == pytest.approx((30, 70, 0, 6 * 20 / np.log(2)), rel=0.1)
     assert rule.score({"x": x}) == pytest.approx(np.interp(x, [start, top], [low, high]))
 
 

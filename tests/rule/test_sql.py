@@ -50,11 +50,12 @@ def test_numbers_outside_the_training_range(database, target):
 def test_ramps_codes_and_pairs(database, amounts):
     def coded(table):
         row = pl.int_range(pl.len())
-        b = pl.when(row % 9 == 0).then(-99).when(row % 9 != 1).then("b").alias("b")
+        is_high = pl.col("y") > 0
+        b = pl.when(row % 9 == 0, is_high).then(-99).when(row % 9 != 1).then("b").alias("b")
         return table.with_columns(b, kind=pl.when(row % 11 > 0).then("kind"))
 
     accept = {} if amounts else {"accept": True}
-    rule = cutline.fit(coded(tangled(0, amounts=amounts)), "y", special=[-99, 7], **accept)
+    rule = cutline.fit(coded(tangled(0, 6000, amounts)), "y", special=[-99, 7], **accept)
     whens = " ".join(rule.table()["when"])
     assert all(words in whens for words in ("evenly", "code -99", "(missing)", " and ", "kind is"))
     rows = coded(tangled(1, 300)).with_columns(pl.col("a", "c").round(1))

@@ -64,7 +64,7 @@ def _contenders(card: CardFamily, rivals: list[LinearFamily]) -> list[Family]:
         if hoped * (_FAR_BETTER if is_long else 1) < own.expected:
             kept.append(rival)
             is_outdone |= fit.lines <= own.lines and fit.expected < own.loss
-    return kept if is_outdone else [card, *kept]
+    return kept if is_outdone and card.only_choice else [card, *kept]
 
 
 def card_family(rows: TrainingRows, spec: CardSpec) -> CardFamily:

@@ -37,18 +37,19 @@ def add_histogram(codes: np.ndarray, values: np.ndarray, sums: np.ndarray) -> No
 
 @step
 def _turns(
-    factors: np.ndarray, v: int, f: int, sign: int, held: np.ndarray, skip: int, trend: int
+    factors: np.ndarray, v: int, f: int, sign: int, held: np.ndarray, skip: int, traits: np.ndarray
 ) -> float:
     """1 if a factor makes its column turn, 0 if not, and infinity if it breaks the trend.
 
-    A column's own terms turn once at most. A pair may go against them at the price of a turn.
+    A column's own terms turn once at most. A pair may go against them at the price of a turn, and
+    so may any term go against the way in which the column leans by itself.
     """
-    column, start, end, direction = factors[v, f]
+    (column, start, end, direction), (trend, _, leaning) = factors[v, f], traits
     if direction == 0 or trend == FREE:
         return 0.0
     if trend != 0:
         return 0.0 if direction * sign == trend else np.inf
-    is_pair, is_first, is_opposed = factors[v, 1, 0] >= 0, True, False
+    is_pair, is_first, is_opposed = factors[v, 1, 0] >= 0, True, leaning * direction * sign < 0
     other_start, other_end = _NO_END, -_NO_END
     for t in range(len(held)):
         for g in range(2):
@@ -106,7 +107,7 @@ def _needs(
     for f in range(1 + is_pair):
         column = factors[v, f, 0]
         new_columns += _is_unused(factors, column, held, skip)
-        turns += _turns(factors, v, f, sign, held, skip, columns[column, 0])
+        turns += _turns(factors, v, f, sign, held, skip, columns[column])
     lines = 1.0 if is_pair else _lines(factors, v, held, skip, columns[factors[v, 0, 0], 1])
     return lines, new_columns, 1.0 * is_pair, turns
 
@@ -121,7 +122,7 @@ def best_move(
 ) -> tuple[float, int, int]:
     """The move that gains most beyond its price: that gain, a candidate and a term, or -1 for none.
 
-    - `candidates`: their factors; each column's trend and the lines that its first term brings;
+    - `candidates`: their factors; each column's trend, first term's lines and leaning;
       each one's price, and its price per further line.
     - `newton`: each candidate's gradient, its curvature that the held terms leave, and the inverse
       Hessian times its products with them, a row per term.

@@ -15,7 +15,7 @@ from cutline.terms.kinds import Term
 _CHEAPER, _CLOSER = 1.5, 1.0
 """The standard errors by which a loss, or else a smooth loss, must fall to count as a gain.
 
-A rule of over twice the length must be closer by twice as many.
+A longer rule must gain twice as many.
 """
 
 AllRows = Callable[[Sequence[Term]], Blocks[Rows]]
@@ -87,10 +87,10 @@ def select(families: Sequence[Family], sample: Sample, all_rows: AllRows) -> Mod
 def _preferred(trials: Sequence[Trial]) -> int:
     """The first, unless another is clearly cheaper, or clearly closer and not clearly dearer."""
     losses, smooth = np.stack([trial.losses for trial in trials], axis=1)
-    if cheaper := _clear_winner(losses, _CHEAPER):
+    demands = np.array([1 + (trial.lines > trials[0].lines) for trial in trials])
+    if cheaper := _clear_winner(losses, _CHEAPER * demands):
         return cheaper
-    is_longer = np.array([trial.lines > 2 * trials[0].lines for trial in trials])
-    closer = _clear_winner(smooth, _CLOSER * (1 + is_longer))
+    closer = _clear_winner(smooth, _CLOSER * demands)
     return 0 if _clear_winner(losses[[closer, 0]], _CHEAPER) else closer
 
 

@@ -21,8 +21,7 @@ from cutline.terms.pairs import Pair
 
 _PRICES = (10, 2.5, 1)
 """What a term must gain, in twice the log-likelihood."""
-_ROWS_PER_LINE = 2
-"""A longer card must gain a share of 1 / (this * rows) per line."""
+_COSTS_IN_WEIGHTS = 0.5
 _OPTIMISM = 4
 """What a term that was searched for flatters the training loss by, in weights."""
 
@@ -81,13 +80,13 @@ class CardFamily:
     def training_fit(self) -> TrainingFit:
         card = self._targets.deciding(self._card(Setting(_PRICES[0])))
         scores = card.scores(self._whole.space)
-        return self.sample.training_fit(scores, _OPTIMISM * len(card.terms), _lines(card))
+        return self.sample.training_fit(scores, _OPTIMISM * len(card.terms), 2 * len(card.terms))
 
     @cached_property
     def _targets(self) -> _Targets:
         y, is_amount = self.sample.y, isinstance(self.sample.objective, Regression)
         centre, spread = (float(y.mean()), float(y.std()) or 1.0) if is_amount else (0.0, 1.0)
-        return _Targets(Costing.of(self.sample, 0.5), centre, spread)
+        return _Targets(Costing.of(self.sample, _COSTS_IN_WEIGHTS), centre, spread)
 
     def _search(self, rows: Rows) -> tuple[Search, list[int]]:
         """A search on these rows, and the columns that it looks at."""
@@ -115,14 +114,14 @@ class CardFamily:
             others = search.space.on(left_out.coded(columns))
             for setting in settings:
                 card = search.grown(setting.price, card)
-                found.append((_lines(card), self._targets.deciding(card).scores(others)))
+                found.append((_length(card), self._targets.deciding(card).scores(others)))
             return found
 
         settings, trials = self.settings, []
         for at, folds in enumerate(zip(*self.sample.per_fold(self.rows, path), strict=True)):
             lines, scores = zip(*folds, strict=True)
             trials.append(Trial(settings[at], np.mean(lines), self.sample.losses(scores)))
-        rows = _ROWS_PER_LINE * len(self.rows)
+        rows = len(self.rows)
         return sorted(trials, key=lambda trial: trial.losses[1].sum() * (rows + trial.lines))
 
     def further_trials(self) -> list[Trial]:
@@ -137,6 +136,9 @@ class CardFamily:
         return terms, self._targets.deciding(card).w
 
 
-def _lines(card: Card) -> float:
-    """About how many it has. A card with none is no rule, and has to win on its merits."""
-    return 1.5 * len(card.terms) or 1e6
+def _length(card: Card) -> float:
+    """What it takes to read, in lines of weights. Whole points are easier than those.
+
+    A card with no term is no rule, and has to win on its merits.
+    """
+    return 0.6 * len(card.terms) or 1e6

@@ -18,6 +18,7 @@ _PRIOR_ROWS = 10
 _GAIN_BY_CHANCE = 1.1
 """What picking the best set of categories gains by chance or loses by noise, per category."""
 
+_CLEAR = 3
 _TRENDS = {"up": 1, "down": -1, "free": FREE, None: 0}
 
 
@@ -34,13 +35,15 @@ class Candidates:
     """What each would gain if the column were noise."""
     is_stated: np.ndarray
     """Whether the modeller asked for it, so that it has no price."""
+    leaning: int
+    """+1 or -1 if the target clearly rises or falls along the column, taken alone."""
 
     @property
-    def traits(self) -> tuple[int, int]:
-        """The trend, and the lines that come with the column's first term."""
+    def traits(self) -> tuple[int, int, int]:
+        """The trend, the lines that come with the column's first term, and the leaning."""
         term, ordered = self.levels.term, self.levels.ordered
         outside = term.width - ordered - isinstance(term, Categories)
-        return _TRENDS[self.levels.spec.trend], 1 + (ordered > 0 and outside > 0)
+        return _TRENDS[self.levels.spec.trend], 1 + (ordered > 0 and outside > 0), self.leaning
 
     def in_a_pair(self, at: int, is_flipped: bool) -> np.ndarray:
         """A candidate or its complement. Outside the order, a step or a ramp does not hold."""
@@ -66,13 +69,23 @@ class Candidates:
 def candidates_of(
     levels: Levels, counts: np.ndarray, sums: np.ndarray, fewest: int, ramps: bool
 ) -> Candidates:
-    """Given each level's rows, and the sum of its centred targets."""
+    """Given each level's rows, and the sum of its targets, which are centred and of spread 1."""
     parts = [_along_the_order(levels, counts, ramps)] if levels.ordered > 1 else []
     parts.append(_sets(levels, counts, sums, fewest))
-    vectors, *rest = (np.concatenate(own) for own in zip(*parts, strict=True))
+    vectors, stretches, by_chance, is_stated = (
+        np.concatenate(own) for own in zip(*parts, strict=True)
+    )
     if isinstance(levels.term, Categories) and counts[-1] < fewest:
         vectors[:, -1] = vectors[:, counts.argmax()]
-    return Candidates(levels, vectors, *rest)
+    leaning = _leaning(counts[: levels.ordered], sums[: levels.ordered])
+    return Candidates(levels, vectors, stretches, by_chance, is_stated, leaning)
+
+
+def _leaning(counts: np.ndarray, sums: np.ndarray) -> int:
+    """The sign of the target's correlation with the rank, if that is clear."""
+    ranks = np.cumsum(counts) - (counts + counts.sum()) / 2
+    slope = ranks @ sums
+    return int(np.sign(slope)) if slope**2 > _CLEAR**2 * (counts @ ranks**2) else 0
 
 
 def _along_the_order(levels: Levels, counts: np.ndarray, ramps: bool) -> Sequence[np.ndarray]:

@@ -32,6 +32,7 @@ class Space:
         """Given rows with a coded column for each of the `levels`."""
         assert rows.codes is not None
         centred = rows.mass * (rows.y - np.average(rows.y, weights=rows.mass))
+        centred /= centred.std() or 1.0
         both, stops = np.column_stack([np.ones(len(rows)), centred]), np.cumsum(rows.widths)
         sums = np.zeros((rows.levels, 2))
         add_histograms(rows.codes, both, sums)
