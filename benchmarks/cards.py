@@ -43,7 +43,8 @@ def _released():
     if archive.returncode:
         raise NoData("this clone lacks the earlier release's commit")
     with tempfile.TemporaryDirectory() as folder:
-        tarfile.open(fileobj=io.BytesIO(archive.stdout)).extractall(folder, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as source:
+            source.extractall(folder, filter="data")
         script = [sys.executable, "-m", "benchmarks.card_tables"]
         released = os.environ | {"PYTHONPATH": f"{folder}/src"}
         return json.loads(subprocess.check_output(script, cwd=ROOT, env=released))
