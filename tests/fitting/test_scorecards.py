@@ -99,7 +99,7 @@ def test_a_ramp_is_found_and_scores_evenly():
     x = np.random.default_rng(1).uniform(0, 100, 20_000)
     rule = cutline.fit(simulated(x, np.interp(x, [30, 70], [-3, 3])), "y", max_terms=1)
     [(start, low), (top, high)] = rule.table()[["when", "points"]].rows()
-    start, top = float(start.split()[-1]), float(top.removeprefix("rising evenly to ").split()[0])
+    start, top = float(start.split()[-1]), float(top.split("rising evenly until ")[1])
     assert (start, top, low, high) == pytest.approx((30, 70, 0, 6 * 20 / np.log(2)), rel=0.1)
     assert rule.score({"x": x}) == pytest.approx(np.interp(x, [start, top], [low, high]))
 
@@ -140,6 +140,56 @@ def test_ordered_categories_keep_their_order(scale, seed):
     points = rule.score({"x": scale})
     assert points[0] < points[-1]
     assert (np.diff(points) >= 0).all()
+
+
+@pytest.mark.parametrize(
+    "ladder",
+    [
+        [500, 1000, 2000, 5000, 10_000, 25_000],
+        [0, 30, 60, 90, 120, 365],
+        [4.99, 9.99, 19.99, 29.99, 49.99, 99.99],
+        ["0-100k", "100k-500k", "500k-1m", "1m-2m", "2m-5m"],
+    ],
+)
+@pytest.mark.parametrize("trend", [{}, {"up": "x"}])
+def test_every_rung_of_a_ladder_is_an_amount(ladder, trend):
+    rank = np.random.default_rng(1).integers(len(ladder), size=6000)
+    table = simulated(np.array(ladder)[rank], rank * 0.8 - 2)
+    rule = cutline.fit(table, "y", features="bins", **trend)
+    assert "code" not in str(rule)
+    assert (np.diff(rule.score({"x": ladder})) > 0).all()
+
+
+@pytest.mark.parametrize(
+    "values", [["3 mo", "6 mo", "1 yr", "2 yr"], ["3m", "6m", "1y"], ["500k-1m", "1-2m", "2-5m"]]
+)
+def test_amounts_in_mixed_units_get_no_wrong_order(values):
+    rank = np.random.default_rng(1).integers(len(values), size=600)
+    with pytest.raises(cutline.CutlineError, match="no order"):
+        cutline.fit(simulated(np.array(values)[rank], rank - 1), "y", up="x")
+
+
+@pytest.mark.parametrize("idle", [["18-25", "26-40", "41-60"], [1, 2, 3, 4, 5, 999]])
+def test_an_idle_column_of_bands_or_codes_does_not_force_a_card(idle):
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(1000, 20))
+    table = pl.DataFrame(X).with_columns(k=rng.choice(idle, 1000), y=X.sum(1) + rng.random(1000))
+    assert cutline.fit(table, "y").training.features == "linear"
+
+
+def test_a_sole_input_that_looks_like_a_key_is_still_learnt():
+    rng = np.random.default_rng(1)
+    k, effects = rng.integers(100, size=2000), rng.normal(size=100)
+    table = {"k": np.char.add("c", k.astype(str)), "y": effects[k] + rng.normal(0, 0.2, 2000)}
+    assert np.median(np.abs(cutline.fit(table, "y").predict(table) - effects[k])) < 0.15
+
+
+@pytest.mark.parametrize("limit", ["max_terms", "max_columns"])
+def test_stated_cuts_come_first_where_room_is_short(limit):
+    x, z = np.random.default_rng(1).normal(size=(2, 3000))
+    spec = {"columns": {"z": {"cuts": [0]}}, limit: 1}
+    rule = cutline.fit(simulated(x, 2 * x + z / 2, z=z), "y", spec=spec)
+    assert rule.table()[["column", "when"]].rows() == [("z", "up to 0"), ("z", "over 0")]
 
 
 @pytest.mark.parametrize("rows", [3000, 30_000])
@@ -197,6 +247,14 @@ def test_a_linear_rule_gives_reasons_too():
     rule = cutline.fit(labelled(), "y", accept="good", features="linear")
     [[first, second]] = rule.reasons({"a": [-3.5], "b": [70.0], "colour": ["red"]}, 2)
     assert (first.split(" (")[0], second.split(" (")[0]) == ("a is -3.5", "b is 70")
+
+
+def test_a_cap_gives_a_card_with_ramps_a_short_cut_off():
+    x = np.random.default_rng(1).uniform(0, 100, 4000)
+    table = simulated(x, (x - 50) / 15)
+    rule = cutline.fit(table, "y", accept=True, features="ramps", max_false_accept=0.1)
+    assert "evenly" in str(rule)
+    assert rule.threshold % 0.25 == 0
 
 
 def test_reasons_are_for_two_classes():

@@ -5,6 +5,7 @@ group. That bound holds on independent rows, whatever is guessed. `copies` and `
 doubt. A doubt adds a second test on its own unit, and the wider result is the claim.
 """
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -96,8 +97,11 @@ class Evidence:
         """For a rule that was fixed before these rows were seen."""
         return self._widest([self.claimant.guarantee(tally) for tally in self.tallies])
 
-    def cut_off(self) -> tuple[float, Guarantee]:
-        """The lowest threshold that keeps every test's false accepts under the cap."""
+    def cut_off(self, in_points: bool = False) -> tuple[float, Guarantee]:
+        """The lowest threshold that keeps every test's false accepts under the cap.
+
+        `in_points` raises it to a quarter of a point, which pooled scores can still be cut at.
+        """
         claimant = self.claimant
         cuts = [claimant.lowest_cut(tally) for tally in self.tallies]
         if cuts[0] is None:
@@ -106,6 +110,7 @@ class Evidence:
                 "Get more, or raise the cap."
             )
         threshold = max(cut for cut in cuts if cut is not None)
+        threshold = math.ceil(4 * threshold) / 4 if in_points else threshold
         tests = zip(self.tallies, cuts, strict=True)
         claims = [claimant.capped(tally.cut_at(threshold), cut is not None) for tally, cut in tests]
         return threshold, self._widest(claims)

@@ -71,8 +71,14 @@ class TrainingRows:
 
     @cached_property
     def sample(self) -> Sample:
-        """Its folds divide no case, of a doubt's unit if there is one."""
+        """Its folds divide no case, of a doubt's unit if there is one.
+
+        A doubted category that stays an input is divided, or no fold could show what it is worth.
+        """
         chunk, split = self.survey.sample, self.survey.splits.each[-1]
+        categories = chunk.texts.keys() & self.roles.inputs
+        if split.unit.name == "group" and split.unit.columns[0] in categories:
+            split = self.survey.splits.stated
         cases = split.draws(split.unit.cases(chunk), Purpose.FOLD)
         rows = encode(chunk, np.arange(len(chunk)), (), self.roles, self.weight_unit)
         classes = self.roles.target.classes(chunk)

@@ -49,19 +49,17 @@ def _fixed_families(rows: TrainingRows, most_lines: float) -> Iterator[LinearFam
 def _contenders(card: CardFamily, rivals: list[LinearFamily]) -> list[Family]:
     """Those that their training losses leave a chance, since validation takes most of the time.
 
-    Fixed terms take codes for amounts and ignore the order of categories, so where there are such,
-    a short set of them is no rival. One that is too long to read must promise far better.
+    Fixed terms take codes for amounts and ignore the order of categories. Where such columns
+    matter, or the terms are too many to read, they must promise far better.
     """
-    own, needs_a_card = card.training_fit(), any(levels.needs_a_card for levels in card.levels)
+    own, needs_a_card = card.training_fit(), card.uses_codes_or_orders
     kept, is_outdone = list[Family](), False
     for rival in rivals:
         # The level for rare categories mostly shares another's line.
         is_long = sum(term.width - term.has_levels for term in rival.terms) > _MOST_READABLE_LINES
-        if needs_a_card and not is_long:
-            continue
         fit = rival.training_fit()
         hoped = (fit.loss + min(fit.expected, 2 * fit.loss)) / 2
-        if hoped * (_FAR_BETTER if is_long else 1) < own.expected:
+        if hoped * (_FAR_BETTER if is_long or needs_a_card else 1) < own.expected:
             kept.append(rival)
             is_outdone |= fit.lines <= own.lines and fit.expected < own.loss
     return kept if is_outdone and card.only_choice else [card, *kept]

@@ -110,7 +110,7 @@ def _certified(
         return formula, training_guarantee(claimant, tally, survey, options)
     if cap is None:
         return formula, evidence.guarantee()
-    threshold, guarantee = evidence.cut_off()
+    threshold, guarantee = evidence.cut_off(formula.whole_points)
     return msgspec.structs.replace(formula, threshold=threshold), guarantee
 
 

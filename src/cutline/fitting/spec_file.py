@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from cutline.errors import CutlineError
 from cutline.families.card.spec import Trend
@@ -24,6 +25,8 @@ class ColumnEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if not all(a < b for a, b in pairwise([-1e308, *self.cuts, 1e308])):
             raise ValueError("cuts must be numbers that rise")
+        if not np.isfinite(self.special).all():
+            raise ValueError("special codes must be numbers")
         if () in self.groups:
             raise ValueError("groups cannot be empty")
 

@@ -66,6 +66,9 @@ class Pair(BaseTerm, frozen=True, tag="pair"):
 
     def remarks(self, kinds: Kinds, weights: tuple[float, ...]) -> Iterator[Remark]:
         for gate in self.gates:
+            if isinstance(term := gate.term, Ranges) and term.ramps:
+                ends = (cell(end, kinds[term.column]) for end in (term.cuts[0], term.tops[0]))
+                yield "A pair counts in part", term.column, "evenly between " + " and ".join(ends)
             for topic, column, text in gate.term.remarks(kinds, gate.holds):
                 is_usual = isinstance(gate.term, Ranges) and gate.term.fill is not None
                 yield topic, column if is_usual else f"{column}, in a pair", text

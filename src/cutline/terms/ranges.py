@@ -49,8 +49,8 @@ class Ranges(OfOneColumn, frozen=True, tag="ranges"):
             raise ValueError("a ramp must end within its range")
         if len(set(codes := [*self.blanks, *chain(*self.codes)])) < len(codes) or () in self.codes:
             raise ValueError("a code is listed twice, or a line has none")
-        if self.fill is not None and self.missing != np.searchsorted(self.cuts, self.fill):
-            raise ValueError("the amount that fills a gap is not in the level of missing values")
+        if self.fill is not None and self.missing != (k := np.searchsorted(self.cuts, self.fill)):
+            raise ValueError(f'"fill" lies in level {k}, so "missing" must be {k}')
 
     def _tops_fit(self) -> bool:
         ends = zip(self.cuts, self.tops, (*self.cuts[1:], np.inf), strict=False)
@@ -116,10 +116,9 @@ class Ranges(OfOneColumn, frozen=True, tag="ranges"):
         names = [f"{a} {b}".strip() or "any value" for a, b in zip(lows, highs, strict=True)]
         for k in self.ramps:
             way = "rising" if weights[k + 1] > weights[k] else "falling"
-            then = " or more" if k + 1 == len(cuts) else ""
-            if not then and self.tops[k] < self.cuts[k + 1]:
-                then = f", level {highs[k + 1]}"
-            names[k + 1] = f"{way} evenly to {cell(self.tops[k], kind)}{then}"
+            is_whole_range = self.tops[k] in self.cuts
+            until = "" if is_whole_range else f" until {cell(self.tops[k], kind)}"
+            names[k + 1] += f", {way} evenly{until}"
         groups = [*(list(group) for group in self.codes), []]
         if self.has_line_for_gaps:
             groups[self.missing - len(names)] += [*self.blanks, np.nan]

@@ -29,15 +29,15 @@ class Entry:
 
 def entries(rule: Record) -> list[Entry]:
     """In the order in which they are added."""
-    kinds = rule.kinds
-    return [Entry(part.term.name(kinds), _lines(part, kinds), part) for part in rule.formula.terms]
+    kinds, edited, parts = rule.kinds, rule.edited, rule.formula.terms
+    return [Entry(part.term.name(kinds), _lines(part, kinds, edited), part) for part in parts]
 
 
-def _lines(part: Weighted, kinds: Kinds) -> list[Line]:
-    """Counts are unknown in format 1, and where an edit has changed the number of lines."""
+def _lines(part: Weighted, kinds: Kinds, edited: bool) -> list[Line]:
+    """Counts are unknown in format 1, and after an edit, which may have moved a line's ends."""
     unknown = [None] * part.term.width
-    rows = part.rows if len(part.rows) == len(unknown) else unknown
-    bad = part.bad if len(part.bad) == len(unknown) else unknown
+    rows = part.rows if part.rows and not edited else unknown
+    bad = part.bad if part.bad and not edited else unknown
     rates = [k / n if n and k is not None else None for k, n in zip(bad, rows, strict=True)]
     return list(map(Line, part.conditions(kinds), zip(*part.weights, strict=True), rows, rates))
 

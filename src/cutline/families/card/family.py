@@ -77,6 +77,12 @@ class CardFamily:
     def only_choice(self) -> Setting | None:
         return self.settings[0] if len(self.settings) == 1 else None
 
+    @property
+    def uses_codes_or_orders(self) -> bool:
+        terms = (self._whole.space.term(t.piece) for t in self._card(Setting(_PRICES[0])).terms)
+        used = {name for term in terms for name in term.columns}
+        return any(own.needs_a_card and own.term.column in used for own in self.levels)
+
     def training_fit(self) -> TrainingFit:
         card = self._targets.deciding(self._card(Setting(_PRICES[0])))
         scores = card.scores(self._whole.space)

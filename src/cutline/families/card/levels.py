@@ -58,7 +58,8 @@ def _numeric_levels(
     starts = np.flatnonzero(np.diff(present, prepend=-np.inf))
     values, counts = present[starts], np.diff(starts, append=len(present))
     is_code = np.isin(values, spec.special) if spec.special else np.zeros(len(values), bool)
-    found = find_codes(values[~is_code], counts[~is_code], fewest)
+    is_shaped = spec.trend in ("up", "down") or bool(spec.cuts)
+    found = find_codes(values[~is_code], counts[~is_code], fewest, is_shaped)
     is_code[np.searchsorted(values, found)] = True
     codes = values[is_code & (counts >= fewest)].tolist()
     blanks = sorted({*spec.special, *found}.difference(codes))

@@ -47,6 +47,8 @@ class Prices:
     ridge: float
     dispersion: float
     """The unit of the gains. It is 1 for an unweighted log-likelihood."""
+    stated: float
+    """The price of a term that the modeller asked for."""
 
 
 class Expansion:
@@ -93,11 +95,12 @@ class Expansion:
         factors[self.singles :, :, 3] *= 1 - 2 * both[..., 1]
         unit = min(self.prices.dispersion, price / _FULL_CHARGE)
         by_chance = unit * np.concatenate([c.by_chance for c in space.columns])
-        own = np.where(np.concatenate([c.is_stated for c in space.columns]), 0.0, price)
+        is_stated = np.concatenate([c.is_stated for c in space.columns])
+        own = np.where(is_stated, self.prices.stated, price)
         pair = max(_PAIR * price, _LEAST_PAIR * self.prices.dispersion)
         prices = np.append(own + by_chance, pair + by_chance[both[..., 0]].sum(axis=1))
         traits = np.array([column.traits for column in space.columns], np.int32)
-        return factors, traits, prices, np.append(_FURTHER_LINE * own, np.zeros(len(both)))
+        return factors, traits, prices, np.append(_FURTHER_LINE * own.clip(0), np.zeros(len(both)))
 
     def improve(self, limits: Limits) -> tuple[np.ndarray, int]:
         """Make the best move until none gains. Returns the weights and the number of moves."""

@@ -107,7 +107,10 @@ class Search:
     def _expansion(self, card: Card, price: float, with_pairs: bool) -> Expansion:
         space, (scores, found) = self.space, self._derivatives(card)
         slope, curvature, dispersion = found.slope[0], found.curvature[0], self._dispersion(found)
-        prices = Prices(max(price * dispersion, _LEAST_SHARE * 2 * found.loss), _RIDGE, dispersion)
+        # Where room is short, stated terms come first: no other can gain more than the whole loss.
+        stated = -4 * found.loss if self.spec.max_terms or self.spec.max_columns else 0.0
+        price = max(price * dispersion, _LEAST_SHARE * 2 * found.loss)
+        prices = Prices(price, _RIDGE, dispersion, stated)
         pairs = {term.piece: term.values for term in card.terms if len(term.piece) > 1}
         by_size = [card.terms[t].piece for t in np.argsort(-np.abs(card.w[:-1]), kind="stable")]
         for piece in promising_pairs(space, by_size, slope, curvature) if with_pairs else ():
