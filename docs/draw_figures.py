@@ -1,6 +1,7 @@
 """Redraw every picture in docs/figures. The picture of the report needs Chromium."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -76,6 +77,22 @@ def cones():
     return figure
 
 
+def cards():
+    """The table under "Log-loss against lines" in benchmarks.md."""
+    section = FIGURES.with_name("benchmarks.md").read_text().split("### Log-loss against lines")[1]
+    table = re.findall(r"\| (.+) \| ([\d,]+) \| ([\d.]+) \|", section.split("###")[0])
+    figure = Figure(figsize=(12, 6.5))
+    axes = figure.subplots()
+    for name, lines, loss in table:
+        place = int(lines.replace(",", "")), float(loss)
+        axes.plot(*place, "o", markersize=10, color=BLUE if name.startswith("cutline") else GREY)
+        axes.annotate(name, place, xytext=(9, -4), textcoords="offset points", fontsize=13)
+    axes.set(xscale="log", xlim=(4, 12_000), xlabel="Median lines")
+    axes.set(ylabel="Log-loss over version 0.1.0's")
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    return figure
+
+
 def report():
     browser = shutil.which("chromium") or shutil.which("chromium-browser")
     if browser is None:
@@ -94,7 +111,7 @@ def report():
 
 if __name__ == "__main__":
     with styled(font_size=15):
-        drawn = {"learning": learning_diagram(), "cones": cones()}
+        drawn = {"learning": learning_diagram(), "cones": cones(), "cards": cards()}
         drawn |= {
             n: cutline.lecture(n).figure
             for n in ("bin", "coins", "pocket", "transform", "costs", "complexity")

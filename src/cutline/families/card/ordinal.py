@@ -10,25 +10,7 @@ _AMOUNT = re.compile(
     rf"[\[(]?(?:x ?)?(?:(?P<below>{_BELOW})|(?P<above>{_ABOVE}))?=? ?[$\u20ac\u00a3]?"
     rf"{_NUMBER}(?P<rest>.*)"
 )
-_NO_UNITS = frozenset(
-    [
-        "more",
-        "le",
-        "and",
-        "over",
-        "under",
-        "above",
-        "below",
-        "older",
-        "inf",
-        "to",
-        "or",
-        "up",
-        "x",
-        "k",
-        "bn",
-    ]
-)
+_NO_UNIT = re.compile("more|le|and|over|under|above|below|older|inf|to|or|up|x|k|bn")
 _RANGE_OR_UNIT = re.compile(r" ?([-\u2013<,]|to\b|\+|%|more\b|or\b)| [a-z]+$")
 _FEWEST = 3
 
@@ -63,7 +45,7 @@ def _share_a_unit(matches: Iterable[re.Match[str]]) -> bool:
     """`m` counts as a unit, since beside any other it means months or metres."""
     texts = (f"{match['times'] or ''} {match['rest']}" for match in matches)
     words = {word.rstrip("s") or word for text in texts for word in re.findall("[a-z]+", text)}
-    return len(words - _NO_UNITS) < 2
+    return sum(not _NO_UNIT.fullmatch(word) for word in words) < 2
 
 
 def _ends_rise(matches: Iterable[re.Match[str]]) -> bool:
