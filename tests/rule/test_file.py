@@ -92,10 +92,12 @@ def test_an_interrupted_save_leaves_the_old_file(card, tmp_path, monkeypatch, fa
         ("v1-card", "ea616e513dfe70fc"),
         ("v1-regression", "ef3a79eb8e168a74"),
         ("v1-classes", "8c64bf996a0e72c2"),
+        ("v2-card", "9f5996b065f6c5f1"),
     ],
 )
 def test_files_of_every_format_version_open_whole_and_score_to_the_bit(name, released_scores):
     path = ROOT / "tests/samples" / f"{name}.json"
     rule = cutline.load(path)
+    assert not rule.edited
     assert json.loads(to_json(rule)) == json.loads(path.read_text())
     assert hashlib.sha256(rule.score(LOANS).tobytes()).hexdigest().startswith(released_scores)
