@@ -12,7 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.special import logit
 from scipy.stats import gmean
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import cutline
@@ -157,6 +159,28 @@ def heloc():
     heading("Most lines", "Most columns", "AUC", "optbinning's", "Least agreement of two seeds")
     sizes, areas = np.max(results, axis=0)[:2], np.mean(results, axis=0)[2:]
     row(*map(int, sizes), *(f"{area:.4f}" for area in areas), f"{agreement:.1%}")
+
+
+def _calibration(name, flags):
+    """The mean gap of the probabilities in standard errors, and their median slope."""
+    gaps, slopes = [], []
+    for seed in seeds(name):
+        train, test = halves(table(name), seed)
+        chance = cutline.fit(train, "y", accept=1, **flags).probability(test).clip(1e-9, 1 - 1e-9)
+        y = test["y"].to_numpy()
+        gaps.append((chance.mean() - y.mean()) / (y.var() / len(y)) ** 0.5)
+        slopes.append(LogisticRegression(C=1e6).fit(logit(chance)[:, None], y).coef_.item())
+    return np.mean(gaps), np.median(slopes)
+
+
+def calibration():
+    """Probabilities on test rows: the mean's gap in standard errors, and the calibration slope."""
+    heading("Goal", "Largest gap", "Median slope", "Least", "Most")
+    goals = {"1:1": {}, "5:1": {"cost_false_accept": 5}, "a cap of 20%": {"max_false_accept": 0.2}}
+    for label, flags in goals.items():
+        gaps, slopes = np.transpose([_calibration(name, flags) for name in TABLES])
+        found = np.abs(gaps).max(), np.median(slopes), slopes.min(), slopes.max()
+        row(label, *(f"{figure:.2f}" for figure in found))
 
 
 def truths():

@@ -36,6 +36,12 @@ class Rule(Record, frozen=True, kw_only=True):
 
         return all_predictions(self, table, reading)
 
+    def probability(self, table: Any, **reading: Any) -> np.ndarray:
+        """Each row's chance of the accepted label, or with more classes one column per class."""
+        from cutline.applying.scoring import all_probabilities
+
+        return all_probabilities(self, table, reading)
+
     def reasons(self, table: Any, k: int = 3, **reading: Any) -> list[list[str]]:
         """For each row, up to k columns that lost it the most, in words, the worst first."""
         from cutline.applying.scoring import all_reasons

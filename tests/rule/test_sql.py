@@ -175,3 +175,9 @@ def test_what_sql_cannot_express_is_refused(card):
         digits.to_sql("sqlite", "t")
     with pytest.raises(cutline.CutlineError, match="oracle"):
         card.to_sql("oracle", "t")
+
+
+def test_a_card_on_a_scale(database):
+    assert_same(
+        database, cutline.fit(labelled(), "y", accept="good", scale="600:50:20"), labelled(seed=1)
+    )

@@ -14,6 +14,7 @@ from cutline.applying.reasons import Reasons, find_reasons
 from cutline.arguments import whole
 from cutline.errors import CutlineError
 from cutline.objectives import TwoClasses
+from cutline.rule.calibration import Calibration
 from cutline.rule.record import Record
 from cutline.tables.chunk import Chunk
 from cutline.tables.opening import open_source
@@ -73,6 +74,24 @@ def _runs(
 def all_scores(rule: Record, data: Any, reading: Mapping[str, Any]) -> np.ndarray:
     scores = np.hstack(list(_runs(rule, data, reading, attrgetter("scores"))))
     return scores[0] if len(scores) == 1 else scores.T
+
+
+def calibration_of(rule: Record) -> Calibration:
+    if not rule.target.labels:
+        raise CutlineError("Probabilities are for classes, and this rule predicts an amount.")
+    if rule.formula.calibration is None:
+        raise CutlineError(
+            "This rule was fitted by cutline 0.1, which kept no probabilities. Fit it again."
+        )
+    return rule.formula.calibration
+
+
+def all_probabilities(rule: Record, data: Any, reading: Mapping[str, Any]) -> np.ndarray:
+    found = calibration_of(rule)
+    chances = np.hstack(
+        list(_runs(rule, data, reading, lambda run: found.probabilities(run.scores)))
+    )
+    return chances[0] if len(chances) == 1 else chances.T
 
 
 def all_predictions(rule: Record, data: Any, reading: Mapping[str, Any]) -> np.ndarray:

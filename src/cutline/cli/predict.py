@@ -17,6 +17,7 @@ def run(
     /,
     *,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    probability: bool = False,
     reasons: int = 0,
     keep: list[str] | None = None,
     allow_shift: bool = False,
@@ -28,6 +29,8 @@ def run(
     ----------
     output
         Write to this file in place of standard output.
+    probability
+        Add the chance of the accepted label, or with more classes of each label.
     reasons
         Add this many columns that say what lost each row the most.
     keep
@@ -38,4 +41,6 @@ def run(
     check_outputs([output], [rule, data])
     loaded = load(rule)
     with destination(output) as file:
-        write_predictions(loaded, data, reading, reasons, keep or (), allow_shift, file)
+        write_predictions(
+            loaded, data, reading, reasons, keep or (), allow_shift, probability, file
+        )

@@ -4,10 +4,14 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+from msgspec.structs import replace
 
 from cutline.errors import CutlineError
+from cutline.families.candidates import MULTINOMIAL, SHIFTED, WEIGHTED
 from cutline.families.card.levels import fewest_rows
 from cutline.families.card.spec import CardSpec
+from cutline.fitting.calibrating import calibrate
+from cutline.fitting.encoding import TrainingRows
 from cutline.fitting.fallbacks import (
     Weights,
     held_within,
@@ -22,16 +26,39 @@ from cutline.rule.formula import Formula, Weighted
 from cutline.selection.select import Model
 
 _FEWEST_RARE_ROWS = 10
+_POINTS_TO_DOUBLE_THE_ODDS = 20
 
 
-def build_formula(model: Model, survey: Survey, options: FitOptions, spec: CardSpec) -> Formula:
+def build_formula(model: Model, rows: TrainingRows, options: FitOptions, spec: CardSpec) -> Formula:
+    slope = _log_odds_per_unit(model, options)
+    formula = _from_weights(model, rows.survey, options, spec, slope)
+    if rows.objective.n_labels:
+        found, scale = (
+            calibrate(formula.scores(rows.survey.sample), rows.sample, slope),
+            options.points_scale,
+        )
+        formula = scale.shifted(formula, found) if scale else replace(formula, calibration=found)
+    return with_statistics(formula, rows.survey)
+
+
+def _log_odds_per_unit(model: Model, options: FitOptions) -> float | None:
+    """None unless the model was fitted by likelihood."""
+    if model.features in ("bins", "ramps") and options.learner == "auto":
+        scale = options.points_scale
+        return math.log(2) / (scale.to_double if scale else _POINTS_TO_DOUBLE_THE_ODDS)
+    return 1.0 if any(name in model.learner for name in (WEIGHTED, SHIFTED, MULTINOMIAL)) else None
+
+
+def _from_weights(
+    model: Model, survey: Survey, options: FitOptions, spec: CardSpec, slope: float | None
+) -> Formula:
     W, is_card = np.atleast_2d(model.w), model.features in ("bins", "ramps")
     if not np.isfinite(W).all():
         raise CutlineError("Some values are too large or too small to fit. Rescale their column.")
     in_points, is_auto = is_card and bool(survey.roles.target.labels), options.learner == "auto"
     terms, intercepts, threshold = list(_by_term(model, W)), W[:, -1], 0.0
     if is_card:
-        terms, start = card_lines(model, spec, survey.sample, in_points, is_auto)
+        terms, start = card_lines(model, spec, survey.sample, in_points, slope)
         intercepts, threshold = np.array([start * (not in_points)]), math.floor(-start) * in_points
     # A named learner's decisions on training rows must stay exactly as it left them.
     fewest = max(_FEWEST_RARE_ROWS, fewest_rows(len(survey.sample)) * is_card) if is_auto else 1
@@ -40,8 +67,7 @@ def build_formula(model: Model, survey: Survey, options: FitOptions, spec: CardS
         for term, w in _with_fallbacks(terms, survey, options, fewest)
         if w.any()
     )
-    formula = Formula(tuple((intercepts + 0.0).tolist()), parts, float(threshold), in_points)
-    return with_statistics(formula, survey)
+    return Formula(tuple((intercepts + 0.0).tolist()), parts, float(threshold), in_points)
 
 
 def _with_fallbacks(

@@ -69,7 +69,7 @@ def fit_rule(
         rows = TrainingRows(survey, costs_for_cap(rows, options.cap))
     spec = card_spec(survey, options, entries)
     model, search = learn(rows, options, spec)
-    formula = build_formula(model, survey, options, spec)
+    formula = build_formula(model, rows, options, spec)
 
     claimant = Claimant(roles.target, goal, confidence, tries, test.basis)
     with stage("Testing"):

@@ -7,12 +7,14 @@ from typing import Any, Literal, get_args
 
 from cutline.arguments import parse_rate
 from cutline.errors import CutlineError, listing
+from cutline.fitting.scale import Scale
 from cutline.objectives import Objective, Regression, TwoClasses
 
 Task = Literal["classify", "regress"]
 Learner = Literal["auto", "perceptron", "pocket", "least-squares", "optimal"]
 Features = Literal["auto", "linear", "squares", "poly2", "poly3", "bins", "ramps", "digits"]
 
+_MAY_BE_CARDS = ("auto", "bins", "ramps")
 _DEFAULT_HOLDOUT = 0.3
 _DEFAULT_COVERAGE = 0.9
 
@@ -91,6 +93,8 @@ class ShapeOptions:
         A column along which the score may turn as often as it likes. Repeat it for more.
     special
         A number that is a code, not an amount, as -9 or COLUMN=-9. Repeat it for more.
+    scale
+        A card's scale, as in 600:50:20: 600 points at odds of 50 to 1, and 20 more to double them.
     """
 
     features: Features = "auto"
@@ -102,6 +106,7 @@ class ShapeOptions:
     down: tuple[str, ...] = ()
     free: tuple[str, ...] = ()
     special: tuple[str, ...] = ()
+    scale: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -158,6 +163,10 @@ class FitOptions(GuaranteeOptions, ShapeOptions, ColumnOptions, GoalOptions):
             raise CutlineError("Give costs or --max-false-accept, not both.")
         if self.accept is None and (self.cap is not None or self.costs != (1, 1)):
             raise CutlineError("Costs and caps need --accept, to say which label is accepted.")
+        if self.points_scale and self.accept is None:
+            raise CutlineError("--scale needs --accept, to say which label the odds are of.")
+        if self.points_scale and (self.learner != "auto" or self.features not in _MAY_BE_CARDS):
+            raise CutlineError("--scale is for cards. Leave out --learner and --features.")
         if self.test is not None and self.holdout_share:
             raise CutlineError("Give --test or --holdout, not both.")
 
@@ -175,6 +184,10 @@ class FitOptions(GuaranteeOptions, ShapeOptions, ColumnOptions, GoalOptions):
     def cap(self) -> float | None:
         given = self.max_false_accept
         return None if given is None else parse_rate(given, "--max-false-accept")
+
+    @property
+    def points_scale(self) -> Scale | None:
+        return None if self.scale is None else Scale.parse(self.scale)
 
     @property
     def holdout_share(self) -> float:

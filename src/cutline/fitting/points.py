@@ -1,7 +1,5 @@
 """Put a card on its scale: whole points for classes, and the target's own unit for amounts."""
 
-import math
-
 import numpy as np
 
 from cutline.families.card.assembly import assembled
@@ -11,17 +9,19 @@ from cutline.selection.select import Model
 from cutline.tables.chunk import Chunk
 from cutline.terms.pairs import Pair
 
-_POINTS_TO_DOUBLE_THE_ODDS = 20
 _POINTS_OF_WIDEST_COLUMN = 100
 
 
 def card_lines(
-    model: Model, spec: CardSpec, sample: Chunk, in_points: bool, is_log_odds: bool
+    model: Model, spec: CardSpec, sample: Chunk, in_points: bool, slope: float | None
 ) -> tuple[list[Weights], float]:
-    """The card's terms, and what must be added to their sum to give the model's scaled score."""
+    """The card's terms, and what must be added to their sum to give the model's scaled score.
+
+    `slope` is the log-odds per point, if the model's scores are log-odds.
+    """
     pieces, w = [term for term in model.terms if isinstance(term, Pair)], np.ravel(model.w)
-    if in_points and is_log_odds:
-        w = w * (_POINTS_TO_DOUBLE_THE_ODDS / math.log(2))
+    if in_points and slope:
+        w = w / slope
     elif in_points:
         spans = (np.abs(own).max() for _, own in assembled(pieces, w[:-1], spec, np.asarray))
         w = w * (_POINTS_OF_WIDEST_COLUMN / (max(spans, default=0) or 1))

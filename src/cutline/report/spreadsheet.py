@@ -8,7 +8,8 @@ from typing import Any, BinaryIO
 import polars as pl
 
 from cutline.applying.novelty import OnShift
-from cutline.applying.scoring import Scored, score_table
+from cutline.applying.scoring import Scored, calibration_of, score_table
+from cutline.rule.calibration import Calibration
 from cutline.rule.record import Record
 from cutline.tables.columns import distinct_names
 from cutline.tables.conversion import as_text
@@ -26,27 +27,33 @@ def write_predictions(
     reasons: int,
     keep: Collection[str],
     allow_shift: bool,
+    probability: bool,
     file: BinaryIO,
 ) -> None:
     """A classifier refuses a shifted table once all is written, unless that is allowed."""
     on_shift: OnShift = "allow" if allow_shift else "refuse" if rule.target.labels else "warn"
-    runs = score_table(rule, data, read_options, partial(_as_csv, rule), on_shift, reasons, keep)
+    as_csv = partial(_as_csv, rule, calibration_of(rule) if probability else None)
+    runs = score_table(rule, data, read_options, as_csv, on_shift, reasons, keep)
     for at, (header, lines) in enumerate(runs):
         file.write(lines if at else header + lines)
 
 
-def _as_csv(rule: Record, scored: Scored) -> tuple[bytes, bytes]:
+def _as_csv(rule: Record, calibration: Calibration | None, scored: Scored) -> tuple[bytes, bytes]:
     """The header, and the rows."""
     labels = _kept_as_text(pl.Series([label.text for label in rule.target.labels], dtype=pl.String))
     score = pl.Series("score", scored.scores.max(axis=0))
     prediction = labels.gather(scored.decided) if len(labels) else score
     score = score.cast(pl.Int64) if rule.formula.has_whole_scores else score
     columns = [prediction.alias("prediction"), score]
+    if calibration:
+        chances, names = calibration.probabilities(scored.scores), [""]
+        names = [f"_{label.text}" for label in rule.target.labels] if len(chances) > 1 else names
+        columns += map(pl.Series, (f"probability{name}" for name in names), chances)
     if scored.reasons:
         columns += replace(scored.reasons, texts=_kept_as_text(scored.reasons.texts)).as_columns()
     columns += map(_kept_as_text, scored.kept)
-    names = _kept_as_text(pl.Series(distinct_names(column.name for column in columns)))
-    frame = pl.DataFrame(dict(zip(names, columns, strict=True)))
+    header = _kept_as_text(pl.Series(distinct_names(column.name for column in columns)))
+    frame = pl.DataFrame(dict(zip(header, columns, strict=True)))
     return frame.head(0).write_csv().encode(), frame.write_csv(include_header=False).encode()
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 from msgspec.structs import force_setattr
 
+from cutline.rule.calibration import Calibration
 from cutline.rule.guarantee import Count
 from cutline.tables.chunk import BadRow, Chunk
 from cutline.terms.base import Kinds, Stored
@@ -50,6 +51,8 @@ class Formula(Stored, frozen=True):
     threshold: float
     """With two classes, accept strictly above this."""
     whole_points: bool = False
+    calibration: Calibration | None = None
+    """None in regression, and in format 1."""
 
     def __post_init__(self) -> None:
         # A weight that was edited to a fraction must not be shown or written as a whole number.
