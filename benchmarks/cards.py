@@ -224,4 +224,4 @@ def regression():
         row(name, round(size), f"{own:,.4g}", *(f"{own / other:.3f}" for other in others))
 
 
-PARTS = [default, few_terms, speed, heloc, truths, regression]
+PARTS = [default, few_terms, speed, heloc, calibration, truths, regression]

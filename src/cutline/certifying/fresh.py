@@ -71,7 +71,7 @@ def fresh_rows(
     look = partial(_look, target=target, inputs=names, stated=stated, scan=scan, rate=rate)
     with table.locating():
         found, drawn = table.chunks([target.name, *names, *stated.unit.columns]).total(look, _added)
-    note_unlabelled(table, target.name, found.rows)
+    note_unlabelled(table, target, found.rows)
     _refuse_seen_rows(scan, found, table.name)
     splits = Splits(stated)
     if doubt := _doubt_of_trained_keys(table, trust, seen.keys):

@@ -126,7 +126,7 @@ def _numeric_label(number: float, cell: int | float | str, from_text_file: bool)
 def check_labelled(chunk: Chunk, target: Target, groups: Collection[str]) -> np.ndarray:
     """The mask of labelled rows. Each must have a known label and, if asked, a group."""
     classes = target.classes(chunk)
-    known = listing(label.text for label in target.labels)
+    known = listing(own.text for label in target.labels for own in label.members)
     chunk.refuse(classes == UNKNOWN, target.name, f"is not one of the rule's labels, {known}.")
     labelled = classes >= 0
     for group in groups:
@@ -136,8 +136,11 @@ def check_labelled(chunk: Chunk, target: Target, groups: Collection[str]) -> np.
     return labelled
 
 
-def note_unlabelled(table: Table, name: str, labelled: int) -> None:
+def note_unlabelled(table: Table, target: Target, labelled: int) -> None:
     if not labelled:
-        raise CutlineError(f"No row of {table.name} has a label in column {name!r}.")
+        raise CutlineError(f"No row of {table.name} has a label in column {target.name!r}.")
     if labelled < table.rows:
-        notes.warning("Left out %d row(s) of %s with no label.", table.rows - labelled, table.name)
+        label = "label under --accept or --reject" if target.leaves_others_out else "label"
+        notes.warning(
+            "Left out %d row(s) of %s with no %s.", table.rows - labelled, table.name, label
+        )

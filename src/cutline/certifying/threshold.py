@@ -69,7 +69,7 @@ def threshold(
     goal = Goal(max_false_accept=parse_rate(max_false_accept, "--max-false-accept"))
     level, tries = parse_rate(confidence, "--confidence"), whole(tries, "--tries", 1)
     scores, score, target, group = _read(table, ReadOptions(**reading), score, target, group)
-    labels = _two_labels(scores, score, target).accepting(accept)
+    labels = _two_labels(scores, score, target).with_sides([accept])
     stated = Split(1.0, whole(seed, "--seed", 0), Unit.of_group(group))
     rate = probe_rate(scores.rows, len(scores.columns))
     drawn = _checked_sample(scores, score, labels, stated, rate)
@@ -126,7 +126,7 @@ def _checked_sample(table: Table, score: str, target: Target, split: Split, rate
 
     with table.locating():
         found = list(table.chunks([score, target.name, *split.unit.columns]).map(look))
-    note_unlabelled(table, target.name, sum(count for count, _ in found))
+    note_unlabelled(table, target, sum(count for count, _ in found))
     sample = Chunk.joined([chunk for _, chunk in found])
     if _runs_backwards(sample.numbers[score], target.classes(sample) == 1):
         bad, good = (label.text for label in target.labels)

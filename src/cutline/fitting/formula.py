@@ -74,7 +74,7 @@ def _with_fallbacks(
     terms: list[Weights], survey: Survey, options: FitOptions, fewest: int
 ) -> list[Weights]:
     """With --accept a high score grants something, so a gap or a typo must not earn one."""
-    cautious, sample = options.accept is not None, survey.sample
+    cautious, sample = bool(options.sides[0]), survey.sample
     terms = [with_other_categories(term, w, sample, fewest, cautious) for term, w in terms]
     if options.features == options.learner == "auto":
         terms = held_within(terms, survey.ranges)

@@ -26,7 +26,9 @@ class GoalOptions:
     Parameters
     ----------
     accept
-        The label that a high score means. Required with costs or a cap.
+        The label that a high score means. Required with costs or a cap. Repeat it for more.
+    reject
+        A label to reject. Repeat it for more. Rows of any other label are then left out.
     cost_false_accept
         What it costs to accept a row of the other label (default 1).
     cost_false_reject
@@ -37,7 +39,8 @@ class GoalOptions:
         Needed only when the target holds 3 to 20 whole numbers.
     """
 
-    accept: str | None = None
+    accept: tuple[str, ...] = ()
+    reject: tuple[str, ...] = ()
     cost_false_accept: float | None = None
     cost_false_reject: float | None = None
     max_false_accept: str | float | None = None
@@ -161,14 +164,22 @@ class FitOptions(GuaranteeOptions, ShapeOptions, ColumnOptions, GoalOptions):
             raise CutlineError("Costs must be between 1e-9 and 1e12. Give them in another unit.")
         if self.cap is not None and self.costs != (1, 1):
             raise CutlineError("Give costs or --max-false-accept, not both.")
-        if self.accept is None and (self.cap is not None or self.costs != (1, 1)):
+        accept, reject = self.sides
+        if reject and not accept:
+            raise CutlineError("--reject needs --accept, to say which labels are accepted.")
+        if not accept and (self.cap is not None or self.costs != (1, 1)):
             raise CutlineError("Costs and caps need --accept, to say which label is accepted.")
-        if self.points_scale and self.accept is None:
+        if self.points_scale and not accept:
             raise CutlineError("--scale needs --accept, to say which label the odds are of.")
         if self.points_scale and (self.learner != "auto" or self.features not in _MAY_BE_CARDS):
             raise CutlineError("--scale is for cards. Leave out --learner and --features.")
         if self.test is not None and self.holdout_share:
             raise CutlineError("Give --test or --holdout, not both.")
+
+    @property
+    def sides(self) -> tuple[list[object], list[object]]:
+        """The labels to accept, and those to reject."""
+        return _values(self.accept), _values(self.reject)
 
     @property
     def costs(self) -> tuple[float, float]:
@@ -206,7 +217,7 @@ class FitOptions(GuaranteeOptions, ShapeOptions, ColumnOptions, GoalOptions):
         has_two, is_amount = isinstance(objective, TwoClasses), isinstance(objective, Regression)
         misfits = {
             "--coverage is for regression": self.coverage is not None and not is_amount,
-            "--accept, costs and caps are for two classes": self.accept is not None and not has_two,
+            "--accept, costs and caps are for two classes": bool(self.sides[0]) and not has_two,
             "--learner optimal is for two classes": self.learner == "optimal" and not has_two,
             f"--learner {self.learner} is for classes": (
                 self.learner in ("perceptron", "pocket") and is_amount
@@ -223,10 +234,13 @@ def as_list(given: Any) -> list[str]:
     """The values of a flag that repeats, which Python may give as one value or a dict."""
     if isinstance(given, Mapping):
         return [f"{name}={value}" for name, own in given.items() for value in as_list(own)]
-    if given is None:
-        return []
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    return [str(value) for value in (given if several else [given])]
+    return list(map(str, _values(given)))
+
+
+def _values(given: Any) -> list[object]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(given)
+    return [] if given is None else [given]
 
 
 def _check_choice(flag: str, value: object, choices: Any) -> None:

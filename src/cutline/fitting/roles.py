@@ -104,6 +104,9 @@ def read_training_table(
 
 
 def _target(table: Table, name: str, options: FitOptions, is_coded: bool) -> Target:
-    found = find_target(table, name, options.task or ("classify" if is_coded else None))
+    accept, reject = options.sides
+    has_labels = is_coded or len(accept + reject) > 1
+    found = find_target(table, name, options.task or ("classify" if has_labels else None))
+    found = found.with_sides(accept, reject) if accept and found.labels else found
     options.check_fits(found.objective)
-    return found if options.accept is None else found.accepting(options.accept)
+    return found

@@ -75,7 +75,7 @@ def survey_table(table: Table, roles: Roles, stated: Split, trust: Trust) -> Sur
     """Only training rows can raise a doubt. With one, the table is split and surveyed again."""
     rate = 0.0 if trust.independent else probe_rate(table.rows, len(roles.inputs))
     survey, drawn = _surveyed(table, roles, Splits(stated), rate)
-    note_unlabelled(table, roles.target.name, survey.labelled)
+    note_unlabelled(table, roles.target, survey.labelled)
     if rate and sum(map(len, drawn)):
         probe = Probe.of(table, drawn, rate, roles.inputs, roles.target.name)
         splits = find_doubt(stated, probe, Outcome.of(probe.rows, roles.target), trust.keep_copies)

@@ -1,8 +1,10 @@
 """The column to predict, and its labels."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
+from msgspec.structs import replace
 
 from cutline.errors import CutlineError, listing
 from cutline.objectives import Objective, objective_of
@@ -19,12 +21,26 @@ class Label(Stored, frozen=True):
     """What Python gets."""
     text: str
     """What the table said, and what files and the screen get."""
+    also: tuple["Label", ...] = ()
+    """The other labels of the table that count as this one."""
+
+    @property
+    def members(self) -> tuple["Label", ...]:
+        return (self, *self.also)
+
+    def is_named(self, given: object) -> bool:
+        if not isinstance(self.value, str):
+            with suppress(ValueError, TypeError):
+                return float(given) == float(self.value)  # type: ignore[arg-type]
+        return category_key(str(given)) == category_key(self.text)
 
 
 class Target(Stored, frozen=True):
     column: Column
     labels: tuple[Label, ...] = ()
     """None for regression. With two, the second is the accepted one."""
+    leaves_others_out: bool = False
+    """Whether a row of any other label counts as unlabelled, and not as an error."""
 
     @property
     def name(self) -> str:
@@ -41,31 +57,34 @@ class Target(Stored, frozen=True):
 
     def classes(self, chunk: Chunk) -> np.ndarray:
         """Each row's index among the labels (0 in regression), or UNLABELLED, or UNKNOWN."""
+        members = [(at, own) for at, label in enumerate(self.labels) for own in label.members]
+        other = UNLABELLED if self.leaves_others_out else UNKNOWN
         if self.name in chunk.texts:
-            known = {category_key(label.text): at for at, label in enumerate(self.labels)}
-            known[""] = UNLABELLED
-            return chunk.texts[self.name].map(lambda key: known.get(key, UNKNOWN), np.int16)
+            known = {category_key(label.text): at for at, label in members} | {"": UNLABELLED}
+            return chunk.texts[self.name].map(lambda key: known.get(key, other), np.int16)
         cells = chunk.numbers[self.name]
-        classes = np.full(len(cells), UNKNOWN if self.labels else 0, np.int16)
-        for at, label in enumerate(self.labels):
-            classes += (cells == float(label.value)) * np.int16(at - UNKNOWN)
+        classes = np.full(len(cells), other if self.labels else 0, np.int16)
+        for at, label in members:
+            classes += (cells == float(label.value)) * np.int16(at - other)
         classes[np.isnan(cells)] = UNLABELLED
         return classes
 
-    def accepting(self, accept: object) -> "Target":
-        """The same two labels, with the one that `accept` names in second place."""
-        first, second = self.labels
-        if self._names(accept, second):
-            return self
-        if self._names(accept, first):
-            return Target(self.column, (second, first))
-        known = listing(label.text for label in self.labels)
-        raise CutlineError(
-            f"--accept {accept!r} is not a label of {self.name!r}, which has {known}."
-        )
+    def with_sides(self, accept: Sequence[object], reject: Sequence[object] = ()) -> "Target":
+        """Two classes, each called by its first label. By default all others are rejected."""
+        accepted = self._named(accept, "--accept")
+        rejected = self._named(reject, "--reject") or [x for x in self.labels if x not in accepted]
+        if both := [label.text for label in rejected if label in accepted]:
+            raise CutlineError(f"{both[0]!r} is under both --accept and --reject.")
+        if not rejected:
+            raise CutlineError(f"--accept names every label of {self.name!r}. Leave one to reject.")
+        sides = (replace(first, also=tuple(rest)) for first, *rest in (rejected, accepted))
+        return Target(self.column, tuple(sides), bool(reject))
 
-    def _names(self, given: object, label: Label) -> bool:
-        if not isinstance(label.value, str):
-            with suppress(ValueError, TypeError):
-                return float(given) == float(label.value)  # type: ignore[arg-type]
-        return category_key(str(given)) == category_key(label.text)
+    def _named(self, names: Sequence[object], flag: str) -> list[Label]:
+        for name in names:
+            if not any(label.is_named(name) for label in self.labels):
+                known = listing(label.text for label in self.labels)
+                raise CutlineError(
+                    f"{flag} {name!r} is not a label of {self.name!r}, which has {known}."
+                )
+        return list(dict.fromkeys(x for name in names for x in self.labels if x.is_named(name)))

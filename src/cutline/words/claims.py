@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from cutline.errors import listing
 from cutline.figures import exact, figure, percent
 from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee, Verdict
@@ -36,7 +37,7 @@ _CASES = {
 
 
 def sentences(guarantee: Guarantee, target: Target, goal: Goal) -> list[str]:
-    said = _claims(guarantee, target)
+    said = _sides(target) + _claims(guarantee, target)
     if guarantee.no_bound_because:
         said.append(f"There is no bound: {guarantee.no_bound_because}.")
     said += doubt_sentences(guarantee)
@@ -47,6 +48,18 @@ def sentences(guarantee: Guarantee, target: Target, goal: Goal) -> list[str]:
     if guarantee.bound is not None or guarantee.verdict:
         said += _assumptions(guarantee)
     return said
+
+
+def _sides(target: Target) -> list[str]:
+    """Which rows each class holds, where its label does not say."""
+    said = [
+        f"Here {label.text!r} also stands for {listing(own.text for own in label.also)}."
+        for label in reversed(target.labels)
+        if label.also
+    ]
+    return (
+        said + ["Rows of any other label are left out of every claim."] * target.leaves_others_out
+    )
 
 
 def doubt_sentences(guarantee: Guarantee) -> list[str]:
