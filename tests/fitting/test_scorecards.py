@@ -196,7 +196,7 @@ def test_stated_cuts_come_first_where_room_is_short(limit):
 def test_a_code_with_hundreds_of_values_is_not_memorised(rows):
     rng = np.random.default_rng(1)
     x, code = rng.normal(size=rows), np.char.add(rng.integers(300, size=rows).astype(str), "xx")
-    rule = cutline.fit(simulated(x, x, code=np.char.add("z", code)), "y")
+    rule = cutline.fit(simulated(x, x, code=code), "y")
     assert rule.formula.columns == ["x"]
 
 

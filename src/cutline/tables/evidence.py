@@ -13,6 +13,7 @@ from cutline.tables.cells.readings import NUMBER_STYLES, STYLES, readings
 _ENOUGH_DISTINCT = 25
 _FIRST_ROWS = 500
 _AMOUNT_AND_UNIT = r"^[<>~]?\s*-?[0-9][0-9.,]*\s*([^0-9]{1,15})$"
+_MASKED_DIGITS = r"^[xX*#]{2,}$"
 _YEAR_AND_DAY = r"^([0-9]{2})[/.-][0-9]{1,2}[/.-]([0-2][0-9]|3[01])$"
 
 
@@ -83,6 +84,7 @@ def _shapes(distinct: pl.Series) -> Counter[str]:
         return Counter()
     few = distinct.head(1000)
     units = few.str.extract(_AMOUNT_AND_UNIT).drop_nulls()
+    units = units.filter(~units.str.contains(_MASKED_DIGITS))
     ends = few.str.extract_groups(_YEAR_AND_DAY).struct.unnest()
     firsts, lasts = (column.n_unique() for column in ends)
     has_units = 2 * len(units) > len(few) and units.n_unique() <= 2
