@@ -178,6 +178,18 @@ def test_a_score_that_runs_backwards_is_refused():
     table = structures.saturated(rng()).with_columns(distance=1 - pl.col("s"))
     with pytest.raises(CutlineError, match="'distance' runs backwards"):
         cutline.threshold(table, "distance", "y", 1, 0.01)
+    with pytest.raises(CutlineError, match="Leave out --lower"):
+        cutline.threshold(table, "s", "y", 1, 0.01, lower=True)
+
+
+def test_a_distance_is_accepted_strictly_below_its_cut_off():
+    y = np.arange(4000) % 2
+    table = pl.DataFrame({"d": rng().normal(5 - 2 * y), "y": y})
+    found = cutline.threshold(table, "d", "y", 1, 0.05, lower=True)
+    mirrored = cutline.threshold(table.with_columns(-pl.col("d")), "d", "y", 1, 0.05)
+    assert (found.threshold, found.guarantee) == (-mirrored.threshold, mirrored.guarantee)
+    assert found.guarantee.estimate == np.mean(table.filter(y=0)["d"].to_numpy() < found.threshold)
+    assert f"'d' < {found.threshold}" in str(found)
 
 
 def people(seed, first):

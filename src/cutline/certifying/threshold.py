@@ -35,15 +35,17 @@ _BACKWARDS_AUC, _BACKWARDS_ERRORS = 0.4, 3
 
 @dataclass(frozen=True)
 class Cutoff:
-    """Accept a case when its score is strictly above `threshold`."""
+    """Accept a case when its score is strictly above `threshold`, or if `lower` strictly below."""
 
     threshold: float
     guarantee: Guarantee
     score: str
     target: Target
+    lower: bool = False
 
     def __str__(self) -> str:
-        accept = f"Accept {self.target.labels[1].text!r} when {self.score!r} > {self.threshold!r}"
+        passes = f"{self.score!r} {'<' if self.lower else '>'} {self.threshold!r}"
+        accept = f"Accept {self.target.labels[1].text!r} when {passes}"
         return f"{accept}\n\n{guarantee_text(self.guarantee, self.target, Goal())}"
 
 
@@ -54,6 +56,7 @@ def threshold(
     accept: object,
     max_false_accept: Rate,
     *,
+    lower: bool = False,
     group: str | None = None,
     confidence: Rate = 0.95,
     tries: int = 1,
@@ -64,7 +67,8 @@ def threshold(
 ) -> Cutoff:
     """The lowest cut-off that accepts at most `max_false_accept` of the other class.
 
-    Higher scores must mean `accept`, and the model must not have been trained on these rows.
+    Higher scores must mean `accept`, or if `lower` is true lower ones, as with a distance. The
+    model must not have been trained on these rows.
     """
     goal = Goal(max_false_accept=parse_rate(max_false_accept, "--max-false-accept"))
     level, tries = parse_rate(confidence, "--confidence"), whole(tries, "--tries", 1)
@@ -73,6 +77,9 @@ def threshold(
     stated = Split(1.0, whole(seed, "--seed", 0), Unit.of_group(group))
     rate = probe_rate(scores.rows, len(scores.columns))
     drawn = _checked_sample(scores, score, labels, stated, rate)
+    sign = -1.0 if lower else 1.0
+    if _runs_backwards(sign * drawn.numbers[score], labels.classes(drawn) == 1):
+        raise CutlineError(_backwards(score, labels, lower))
     splits = Splits(stated)
     if not independent:
         probe = _with_telling_columns(Probe.of(scores, [drawn], rate, [score], target))
@@ -80,13 +87,13 @@ def threshold(
         splits = find_doubt(stated, probe, outcome, keep_copies)
     if splits.second:
         scores = scores.for_many_passes([score, target, *splits.columns])
-    as_is = Formula((0.0,), (Weighted(Product((Factor(score, 0.0),)), ((1.0,),)),), 0.0)
+    as_is = Formula((0.0,), (Weighted(Product((Factor(score, 0.0),)), ((sign,),)),), 0.0)
     claimant = Claimant(labels, goal, level, tries, "fresh")
     cut, guarantee = Evidence.gathered(claimant, scores, as_is, splits, pool=False).cut_off()
     if guarantee.bound is None:
         why = f"There is no cut-off: {guarantee.no_bound_because}."
         raise CutlineError(" ".join([why, *doubt_sentences(guarantee)]))
-    return Cutoff(cut, guarantee, score, labels)
+    return Cutoff(sign * cut + 0.0, guarantee, score, labels, lower)
 
 
 def _read(
@@ -116,7 +123,7 @@ def _two_labels(table: Table, score: str, target: str) -> Target:
 
 
 def _checked_sample(table: Table, score: str, target: Target, split: Split, rate: float) -> Chunk:
-    """Some of the labelled rows, once all are known to have a score that runs the right way."""
+    """Some of the labelled rows, once all are known to have a score."""
 
     def look(chunk: Chunk) -> tuple[int, Chunk]:
         labelled = check_labelled(chunk, target, split.unit.columns)
@@ -127,14 +134,16 @@ def _checked_sample(table: Table, score: str, target: Target, split: Split, rate
     with table.locating():
         found = list(table.chunks([score, target.name, *split.unit.columns]).map(look))
     note_unlabelled(table, target, sum(count for count, _ in found))
-    sample = Chunk.joined([chunk for _, chunk in found])
-    if _runs_backwards(sample.numbers[score], target.classes(sample) == 1):
-        bad, good = (label.text for label in target.labels)
-        raise CutlineError(
-            f"Column {score!r} runs backwards: {good!r} scores lower than {bad!r}, as with a "
-            "distance. A higher score must mean accept, so negate it, or check --accept."
-        )
-    return sample
+    return Chunk.joined([chunk for _, chunk in found])
+
+
+def _backwards(score: str, target: Target, lower: bool) -> str:
+    bad, good = (label.text for label in target.labels)
+    way, remedy = ("higher", "Leave out") if lower else ("lower", "For a distance, give")
+    return (
+        f"Column {score!r} runs backwards: {good!r} scores {way} than {bad!r}. "
+        f"{remedy} --lower, or check --accept."
+    )
 
 
 def _runs_backwards(scores: np.ndarray, good: np.ndarray) -> bool:

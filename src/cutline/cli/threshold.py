@@ -12,6 +12,7 @@ def run(
     target: str,
     accept: str,
     max_false_accept: str,
+    lower: bool = False,
     group: str | None = None,
     confidence: str = "0.95",
     tries: int = 1,
@@ -28,13 +29,15 @@ def run(
     Parameters
     ----------
     score
-        The column of scores, on any scale. Higher must mean the accepted label.
+        The column of scores, on any scale. Higher means the accepted label.
     target
         The column of true labels.
     accept
         The label to accept.
     max_false_accept
         The share of the other label that may be accepted, as in 0.1%.
+    lower
+        Lower scores mean the accepted label, as with a distance.
     group
         A column that names rows which belong together, such as one person's.
     confidence
@@ -54,6 +57,7 @@ def run(
         target,
         accept,
         max_false_accept,
+        lower=lower,
         group=group,
         confidence=confidence,
         tries=tries,
