@@ -37,10 +37,10 @@ _CASES = {
 
 
 def sentences(guarantee: Guarantee, target: Target, goal: Goal) -> list[str]:
-    said = _sides(target) + _claims(guarantee, target)
+    said = _claims(guarantee, target)
     if guarantee.no_bound_because:
         said.append(f"There is no bound: {guarantee.no_bound_because}.")
-    said += doubt_sentences(guarantee)
+    said += _sides(target) + doubt_sentences(guarantee)
     if guarantee.verdict:
         said += _verdict(guarantee, guarantee.verdict, target, goal)
     if guarantee.contradicts_stored:
