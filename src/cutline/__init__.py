@@ -9,6 +9,7 @@ from cutline.version import __version__
 if TYPE_CHECKING:
     from cutline import bounds
     from cutline.certifying.certify import certify
+    from cutline.certifying.cutoff import cutoff
     from cutline.certifying.plan import plan
     from cutline.certifying.threshold import threshold
     from cutline.estimators.cost import CostClassifier
@@ -35,6 +36,7 @@ __all__ = [
     "__version__",
     "bounds",
     "certify",
+    "cutoff",
     "fit",
     "lecture",
     "load",
@@ -54,6 +56,7 @@ _HOMES = {
     "Pocket": "estimators.perceptron",
     "Rule": "front",
     "certify": "certifying.certify",
+    "cutoff": "certifying.cutoff",
     "fit": "main_job",
     "lecture": "lectures",
     "load": "front",

@@ -64,6 +64,18 @@ def false_rejects_under_a_cap(seed):
     return true_rates(rule)[1] > rule.guarantee.false_reject.bound
 
 
+def cost_at_a_moved_cut_off(seed):
+    rule = _fit(draw(seed), seed, accept=1)
+    rule = cutline.cutoff(rule, draw(seed + 10**6), cost_false_accept=5)
+    return np.dot(true_rates(rule), (2.5, 0.5)) > rule.guarantee.bound
+
+
+def cap_at_a_moved_cut_off(seed):
+    rule = _fit(draw(seed), seed, accept=1)
+    rule = cutline.cutoff(rule, draw(seed + 10**6), max_false_accept=0.1)
+    return true_rates(rule)[0] > rule.guarantee.bound
+
+
 def band(seed):
     x, noise = np.random.default_rng(seed).normal(size=(2, 300))
     rule = _fit({"x": x, "y": 2 * x + noise}, seed)
@@ -126,6 +138,8 @@ CLAIMS = [
     grouped_rows,
     copied_rows,
     cap_on_groups,
+    cost_at_a_moved_cut_off,
+    cap_at_a_moved_cut_off,
     no_holdout,
 ]
 

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import cutline
-from tests.support import ROOT, held_out, labelled
+from tests.support import LOANS, ROOT, held_out, labelled
 
 EDITS = {
     "cut-off": lambda rule: rule["formula"].update(threshold=rule["formula"]["threshold"] + 5),
@@ -48,7 +48,7 @@ def test_an_edited_rule_says_so_scores_and_is_certified_again(saved, run, change
 
     assert run("certify", saved, "fresh.csv", "-o", "new.json").status == 0
     renewed = cutline.load("new.json")
-    assert (renewed.edited, renewed.formula) == (False, rule.formula)
+    assert (renewed.edited, renewed.formula) == (False, rule.trusted_formula)
     assert renewed.guarantee.bound == cutline.certify(rule, "fresh.csv").bound
     assert "edited" not in run("show", "new.json").out
 
@@ -74,7 +74,7 @@ def test_rows_seen_before_an_edit_cannot_test_the_rule(saved, tmp_path):
     cutline.certify(cutline.load("second.json"), labelled(seed=2), output="third.json")
     for rule in map(cutline.load, ("second.json", "third.json")):
         for rows in (tested, "fresh.csv"):
-            with pytest.raises(cutline.CutlineError, match="before it was edited"):
+            with pytest.raises(cutline.CutlineError, match="before it was changed"):
                 cutline.certify(rule, rows)
 
 
@@ -89,3 +89,17 @@ def test_a_first_format_bound_on_distinct_rows_asks_to_be_renewed(tmp_path):
     assert "certify" not in str(cutline.load(path))
     edit(path, lambda rule: rule["guarantee"].update(unit="distinct row"))
     assert "cutline certify" in str(cutline.load(path))
+
+
+def test_an_edit_drops_the_counts_of_lines_for_good(tmp_path):
+    stored, path = (
+        json.loads((ROOT / "tests/samples/v2-card.json").read_text()),
+        tmp_path / "rule.json",
+    )
+    stored["formula"]["terms"][0]["weights"][0][0] += 1
+    path.write_text(json.dumps(stored))
+    edited = cutline.load(path)
+    later = pl.read_csv(LOANS).with_columns(pl.col("income") + 1, pl.col("debt_ratio") + 0.001)
+    cutline.certify(edited, later, output=tmp_path / "new.json")
+    for rule in (edited, cutline.load(tmp_path / "new.json")):
+        assert rule.table()["rows"].is_null().all()

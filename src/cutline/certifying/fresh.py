@@ -123,7 +123,7 @@ def _added(first: Found, second: Found) -> Found:
 def _refuse_seen_rows(scan: RowScan, found: RowHashes, place: str) -> None:
     for at, earlier in enumerate(scan.earlier):
         if scan.recognises(found, earlier):
-            seen = "tested on before it was edited" if at else "trained on"
+            seen = "tested on before it was changed" if at else "trained on"
             raise CutlineError(
                 f"{place} holds rows that the rule was {seen}, so it cannot test the rule. "
                 "Use fresh rows only."

@@ -20,6 +20,7 @@ _COMMANDS = {
     "show": "Print a whole rule and its guarantee.",
     "export": "Print a rule as one SQL query.",
     "certify": "Get a new guarantee for a rule from fresh labelled rows.",
+    "cutoff": "Move a rule's cut-off, and certify it on fresh labelled rows.",
     "threshold": "Find a guaranteed cut-off for any model's scores.",
     "plan": "Work out how many test rows a claim needs.",
     "lecture": "Run one of the course's experiments.",

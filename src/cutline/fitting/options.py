@@ -1,11 +1,10 @@
 """The options of `fit`, shared by Python and the command line."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from cutline.arguments import parse_rate
+from cutline.arguments import parse_costs, parse_rate
 from cutline.errors import CutlineError, listing
 from cutline.fitting.scale import Scale
 from cutline.objectives import Objective, Regression, TwoClasses
@@ -157,12 +156,7 @@ class FitOptions(GuaranteeOptions, ShapeOptions, ColumnOptions, GoalOptions):
         _check_choice("--task", self.task or "classify", Task)
         _check_choice("--learner", self.learner, Learner)
         _check_choice("--features", self.features, Features)
-        for flag, cost in zip(("accept", "reject"), self.costs, strict=True):
-            if not 0 < cost < math.inf:
-                raise CutlineError(f"--cost-false-{flag} must be a number above 0, not {cost:g}.")
-        if not 1e-9 <= min(self.costs) <= max(self.costs) <= 1e12:
-            raise CutlineError("Costs must be between 1e-9 and 1e12. Give them in another unit.")
-        if self.cap is not None and self.costs != (1, 1):
+        if self.costs != (1, 1) and self.cap is not None:
             raise CutlineError("Give costs or --max-false-accept, not both.")
         accept, reject = self.sides
         if reject and not accept:
@@ -184,12 +178,7 @@ class FitOptions(GuaranteeOptions, ShapeOptions, ColumnOptions, GoalOptions):
     @property
     def costs(self) -> tuple[float, float]:
         """Of a false accept and of a false reject."""
-        given = (self.cost_false_accept, self.cost_false_reject)
-        try:
-            accept, reject = (1.0 if cost is None else float(cost) for cost in given)
-        except (TypeError, ValueError):
-            raise CutlineError(f"Costs must be numbers, not {listing(given)}.") from None
-        return accept, reject
+        return parse_costs(self.cost_false_accept, self.cost_false_reject)
 
     @property
     def cap(self) -> float | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Final, Literal, Self
 
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
 from cutline.objectives import Objective
 from cutline.rule.formula import Formula
@@ -65,6 +65,14 @@ class Record(Stored, frozen=True, kw_only=True):
         """Whether it was changed after it was tested. Format 1 has no seal to tell by."""
         parts = self.target, self.goal, self.guarantee, self.columns, self.formula
         return self.version > 1 and self.seal != seal_of(*parts)
+
+    @property
+    def trusted_formula(self) -> Formula:
+        """Without its lines' row counts after an edit, which may have moved the lines."""
+        if not self.edited:
+            return self.formula
+        parts = tuple(replace(part, rows=(), bad=()) for part in self.formula.terms)
+        return replace(self.formula, terms=parts)
 
     def __post_init__(self) -> None:
         if self.edited:

@@ -29,15 +29,15 @@ class Entry:
 
 def entries(rule: Record) -> list[Entry]:
     """In the order in which they are added."""
-    kinds, edited, parts = rule.kinds, rule.edited, rule.formula.terms
-    return [Entry(part.term.name(kinds), _lines(part, kinds, edited), part) for part in parts]
+    kinds, parts = rule.kinds, rule.trusted_formula.terms
+    return [Entry(part.term.name(kinds), _lines(part, kinds), part) for part in parts]
 
 
-def _lines(part: Weighted, kinds: Kinds, edited: bool) -> list[Line]:
-    """Counts are unknown in format 1, and after an edit, which may have moved a line's ends."""
+def _lines(part: Weighted, kinds: Kinds) -> list[Line]:
+    """Counts are unknown in format 1, and after an edit."""
     unknown = [None] * part.term.width
-    rows = part.rows if part.rows and not edited else unknown
-    bad = part.bad if part.bad and not edited else unknown
+    rows = part.rows if len(part.rows) == len(unknown) else unknown
+    bad = part.bad if len(part.bad) == len(unknown) else unknown
     rates = [k / n if n and k is not None else None for k, n in zip(bad, rows, strict=True)]
     return list(map(Line, part.conditions(kinds), zip(*part.weights, strict=True), rows, rates))
 
