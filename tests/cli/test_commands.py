@@ -62,7 +62,7 @@ def test_labels_are_written_as_the_file_had_them(run, tmp_path, labels):
         ("x,y\n1,a\n2,b\n", ["--accept", "a", "--cost-false-accept", "-1"], "above 0"),
         ("x,y\n1,a\n2,b\n", ["--cost-false-accept", "2"], "--accept"),
         ("x,y\n1,a\n2,b\n", ["--accept", "c"], "'a', 'b'"),
-        ("x,y\n1,a\n2,b\n3,c\n", ["--accept", "a"], "two classes"),
+        ("x,y\n1,a\n2,b\n3,c\n", ["--learner", "optimal"], "two classes"),
         ("x,y\n1,1\n2,2\n3,3\n", [], "--task"),
         ("x,y\n1,a\n2,b\n", ["--confidence", "95"], "between 0 and 1"),
         ("x,y\n1,a\n2,b\n", ["--learner", "forest"], "forest"),
