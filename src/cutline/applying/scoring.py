@@ -72,8 +72,13 @@ def _runs(
 
 
 def all_scores(rule: Record, data: Any, reading: Mapping[str, Any]) -> np.ndarray:
-    scores = np.hstack(list(_runs(rule, data, reading, attrgetter("scores"))))
-    return scores[0] if len(scores) == 1 else scores.T
+    return _by_row(_runs(rule, data, reading, attrgetter("scores")))
+
+
+def _by_row(runs: Iterator[np.ndarray]) -> np.ndarray:
+    """A value per row, or with several scores a column for each."""
+    values = np.hstack(list(runs))
+    return values[0] if len(values) == 1 else values.T
 
 
 def calibration_of(rule: Record) -> Calibration:
@@ -88,10 +93,7 @@ def calibration_of(rule: Record) -> Calibration:
 
 def all_probabilities(rule: Record, data: Any, reading: Mapping[str, Any]) -> np.ndarray:
     found = calibration_of(rule)
-    chances = np.hstack(
-        list(_runs(rule, data, reading, lambda run: found.probabilities(run.scores)))
-    )
-    return chances[0] if len(chances) == 1 else chances.T
+    return _by_row(_runs(rule, data, reading, lambda run: found.probabilities(run.scores)))
 
 
 def all_predictions(rule: Record, data: Any, reading: Mapping[str, Any]) -> np.ndarray:

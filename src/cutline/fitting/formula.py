@@ -33,10 +33,8 @@ def build_formula(model: Model, rows: TrainingRows, options: FitOptions, spec: C
     slope = _log_odds_per_unit(model, options)
     formula = _from_weights(model, rows.survey, options, spec, slope)
     if rows.objective.n_labels:
-        found, scale = (
-            calibrate(formula.scores(rows.survey.sample), rows.sample, slope),
-            options.points_scale,
-        )
+        found = calibrate(formula.scores(rows.survey.sample), rows.sample, slope)
+        scale = options.points_scale
         formula = scale.shifted(formula, found) if scale else replace(formula, calibration=found)
     return with_statistics(formula, rows.survey)
 

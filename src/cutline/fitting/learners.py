@@ -10,7 +10,7 @@ from numpy.random import Generator
 from cutline.families.card.spec import CardSpec
 from cutline.fitting.encoding import TrainingRows
 from cutline.fitting.families import checked_terms, families
-from cutline.fitting.options import FitOptions
+from cutline.fitting.options import MAY_BE_CARDS, FitOptions
 from cutline.objectives import Objective
 from cutline.progress import notes, stage
 from cutline.rule.training import Search
@@ -35,7 +35,7 @@ def learn(rows: TrainingRows, options: FitOptions, spec: CardSpec) -> tuple[Mode
     is_named = options.learner != "auto"
     features = "linear" if is_named and options.features == "auto" else options.features
     features = "ramps" if options.scale is not None and features == "auto" else features
-    may_be_a_card = features in ("auto", "bins", "ramps") and rows.objective.n_scores == 1
+    may_be_a_card = features in MAY_BE_CARDS and rows.objective.n_scores == 1
     rows = replace(rows, enough=_ROWS_TO_VALIDATE_CARDS) if may_be_a_card else rows
     with stage("Fitting"):
         if is_named and not may_be_a_card:

@@ -13,7 +13,7 @@ Task = Literal["classify", "regress"]
 Learner = Literal["auto", "perceptron", "pocket", "least-squares", "optimal"]
 Features = Literal["auto", "linear", "squares", "poly2", "poly3", "bins", "ramps", "digits"]
 
-_MAY_BE_CARDS = ("auto", "bins", "ramps")
+MAY_BE_CARDS = ("auto", "bins", "ramps")
 _DEFAULT_HOLDOUT = 0.3
 _DEFAULT_COVERAGE = 0.9
 
@@ -165,7 +165,7 @@ class FitOptions(GuaranteeOptions, ShapeOptions, ColumnOptions, GoalOptions):
             raise CutlineError("Costs and caps need --accept, to say which label is accepted.")
         if self.points_scale and not accept:
             raise CutlineError("--scale needs --accept, to say which label the odds are of.")
-        if self.points_scale and (self.learner != "auto" or self.features not in _MAY_BE_CARDS):
+        if self.points_scale and (self.learner != "auto" or self.features not in MAY_BE_CARDS):
             raise CutlineError("--scale is for cards. Leave out --learner and --features.")
         if self.test is not None and self.holdout_share:
             raise CutlineError("Give --test or --holdout, not both.")

@@ -46,9 +46,9 @@ def _as_csv(rule: Record, calibration: Calibration | None, scored: Scored) -> tu
     score = score.cast(pl.Int64) if rule.formula.has_whole_scores else score
     columns = [prediction.alias("prediction"), score]
     if calibration:
-        chances, names = calibration.probabilities(scored.scores), [""]
-        names = [f"_{label.text}" for label in rule.target.labels] if len(chances) > 1 else names
-        columns += map(pl.Series, (f"probability{name}" for name in names), chances)
+        chances = calibration.probabilities(scored.scores)
+        per_label = [f"probability_{label.text}" for label in rule.target.labels]
+        columns += map(pl.Series, per_label if len(chances) > 1 else ["probability"], chances)
     if scored.reasons:
         columns += replace(scored.reasons, texts=_kept_as_text(scored.reasons.texts)).as_columns()
     columns += map(_kept_as_text, scored.kept)
