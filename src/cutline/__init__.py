@@ -8,18 +8,17 @@ from cutline.version import __version__
 
 if TYPE_CHECKING:
     from cutline import bounds
-    from cutline.certifying.certify import certify
-    from cutline.certifying.cutoff import cutoff
     from cutline.certifying.plan import plan
-    from cutline.certifying.threshold import threshold
     from cutline.estimators.cost import CostClassifier
     from cutline.estimators.digits import DigitFeatures
     from cutline.estimators.least_squares import LeastSquares, LeastSquaresClassifier
     from cutline.estimators.optimal import OptimalClassifier
     from cutline.estimators.perceptron import Perceptron, Pocket
     from cutline.front import Rule, load
+    from cutline.jobs.certify import certify, cutoff
+    from cutline.jobs.fit import fit
+    from cutline.jobs.threshold import threshold
     from cutline.lectures import lecture
-    from cutline.main_job import fit
     from cutline.rule.guarantee import Guarantee
 
 __all__ = [
@@ -55,13 +54,13 @@ _HOMES = {
     "Perceptron": "estimators.perceptron",
     "Pocket": "estimators.perceptron",
     "Rule": "front",
-    "certify": "certifying.certify",
-    "cutoff": "certifying.cutoff",
-    "fit": "main_job",
+    "certify": "jobs.certify",
+    "cutoff": "jobs.certify",
+    "fit": "jobs.fit",
     "lecture": "lectures",
     "load": "front",
     "plan": "certifying.plan",
-    "threshold": "certifying.threshold",
+    "threshold": "jobs.threshold",
 }
 
 

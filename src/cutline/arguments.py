@@ -1,9 +1,13 @@
-"""Rates and counts as users give them."""
+"""Rates, counts and lists as users give them."""
 
+import math
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from numbers import Real
+from typing import Any
 
-from cutline.errors import CutlineError, listing
+from cutline.errors import CutlineError
 
 Rate = float | str
 
@@ -28,16 +32,21 @@ def whole(value: object, name: str, least: int) -> int:
     return int(value)  # type: ignore[call-overload]
 
 
-def parse_costs(false_accept: float | None, false_reject: float | None) -> tuple[float, float]:
-    """Each is 1 unless it is given."""
-    given = (false_accept, false_reject)
-    try:
-        accept, reject = (1.0 if cost is None else float(cost) for cost in given)
-    except (TypeError, ValueError):
-        raise CutlineError(f"Costs must be numbers, not {listing(given)}.") from None
-    for flag, cost in (("accept", accept), ("reject", reject)):
-        if not 0 < cost < float("inf"):
-            raise CutlineError(f"--cost-false-{flag} must be a number above 0, not {cost:g}.")
-    if not 1e-9 <= min(accept, reject) <= max(accept, reject) <= 1e12:
-        raise CutlineError("Costs must be between 1e-9 and 1e12. Give them in another unit.")
-    return accept, reject
+def finite(value: Any, name: str) -> float:
+    with suppress(TypeError, ValueError):
+        if math.isfinite(number := float(value)):
+            return number
+    raise CutlineError(f"{name} must be a number, not {value!r}.")
+
+
+def as_list(given: Any) -> list[str]:
+    """The values of a flag that repeats, which Python may give as one value or a dict."""
+    if isinstance(given, Mapping):
+        return [f"{name}={value}" for name, own in given.items() for value in as_list(own)]
+    return list(map(str, as_values(given)))
+
+
+def as_values(given: Any) -> list[object]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(given)
+    return [] if given is None else [given]

@@ -13,6 +13,11 @@ def percent(share: float, digits: int = 3, *, up: bool = False) -> str:
     return _rounded(Decimal(repr(float(share))) * 100, digits, up) + "%"
 
 
+def percent_left(share: float, digits: int = 3, *, up: bool = False) -> str:
+    """What this share leaves of 100%. Where the share is rounded `up`, this is rounded down."""
+    return _rounded((Decimal(repr(float(share))) - 1) * 100, digits, up).lstrip("-") + "%"
+
+
 def _rounded(number: Decimal, digits: int, up: bool) -> str:
     size = number.adjusted()
     plain = -7 < size < 15
@@ -32,6 +37,8 @@ def signed(number: float, digits: int) -> str:
 
 def cell(value: float, kind: str) -> str:
     """A value of a numeric column, which for a date is a count of days."""
+    if kind == "days":
+        return f"{exact(value)} days"
     if kind != "date" or not -700_000 < value < 2_900_000:
         return exact(value)
     moment = datetime(1970, 1, 1) + timedelta(days=value)

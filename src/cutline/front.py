@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cutline.errors import CutlineError
 from cutline.rule import file
 from cutline.rule.record import Record
 from cutline.words.screen import screen
@@ -71,6 +72,12 @@ class Rule(Record, frozen=True, kw_only=True):
         return screen(self, whole=False)
 
     __repr__ = __str__
+
+
+def checked_rule(rule: object, job: str) -> Rule:
+    if not isinstance(rule, Rule):
+        raise CutlineError(f"{job} needs a Rule. Get one from cutline.load or cutline.fit.")
+    return rule
 
 
 def load(path: str | os.PathLike[str]) -> Rule:

@@ -8,6 +8,9 @@ from typing import ClassVar
 
 import numpy as np
 
+CutOff = float | np.ndarray
+"""One for all rows, or each row's own."""
+
 
 @dataclass(frozen=True)
 class Regression:
@@ -22,7 +25,7 @@ class Regression:
     def coded(self, truth: np.ndarray) -> np.ndarray:
         return truth
 
-    def decide(self, scores: np.ndarray, threshold: float = 0.0) -> np.ndarray:
+    def decide(self, scores: np.ndarray, threshold: CutOff = 0.0) -> np.ndarray:
         return scores[0]
 
     def row_costs(self, y: np.ndarray) -> float:
@@ -34,7 +37,7 @@ class Regression:
     smooth_losses = losses
 
     def outcomes(
-        self, truth: np.ndarray, scores: np.ndarray, threshold: float, trivial: float
+        self, truth: np.ndarray, scores: np.ndarray, threshold: CutOff, trivial: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """Whether each row is nearer than the trivial answer, level or further; and its error."""
         errors = np.abs(truth - scores[0])
@@ -61,7 +64,7 @@ class ManyClasses:
     def coded(self, truth: np.ndarray) -> np.ndarray:
         return truth.astype(np.float64)
 
-    def decide(self, scores: np.ndarray, threshold: float = 0.0) -> np.ndarray:
+    def decide(self, scores: np.ndarray, threshold: CutOff = 0.0) -> np.ndarray:
         return scores.argmax(axis=0)
 
     def row_costs(self, y: np.ndarray) -> np.ndarray | float:
@@ -77,7 +80,7 @@ class ManyClasses:
         return np.log(np.exp(scores).sum(axis=0)) - scores[y.astype(np.intp), np.arange(len(y))]
 
     def outcomes(
-        self, truth: np.ndarray, scores: np.ndarray, threshold: float, trivial: float
+        self, truth: np.ndarray, scores: np.ndarray, threshold: CutOff, trivial: float
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each row's given label, and its score if it has only one."""
         return self.decide(scores, threshold), scores[0] * (len(scores) == 1)
@@ -117,7 +120,7 @@ class TwoClasses(ManyClasses):
     def coded(self, truth: np.ndarray) -> np.ndarray:
         return 2.0 * truth - 1
 
-    def decide(self, scores: np.ndarray, threshold: float = 0.0) -> np.ndarray:
+    def decide(self, scores: np.ndarray, threshold: CutOff = 0.0) -> np.ndarray:
         return (scores[0] > threshold).view(np.int8)
 
     def row_costs(self, y: np.ndarray) -> np.ndarray:

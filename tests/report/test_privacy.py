@@ -53,8 +53,10 @@ def test_nor_with_the_many_rows_of_one_person():
 
 def test_the_cost_is_exact_at_round_cut_offs_with_crowds_between():
     fitted = fitted_on(mixed_table(1000)["a", "b", "y"], "y", accept="good", cost_false_accept=3)
-    scores, good = fitted.tally.value, fitted.tally.truth == 1
-    cuts, costs = plots.cost_by_cut_off(fitted.rule, fitted.tally).axes[0].lines[0].get_data()
+    scores, good = fitted.evidence.tallies[0].value, fitted.evidence.tallies[0].truth == 1
+    cuts, costs = (
+        plots.cost_by_cut_off(fitted.rule, fitted.evidence.tallies[0]).axes[0].lines[0].get_data()
+    )
     accepted = scores > cuts[:, None]
     assert len(cuts) > 30
     assert cuts == pytest.approx(cuts.round(2), abs=1e-12)

@@ -17,7 +17,7 @@ from distributed import Client, LocalCluster
 import cutline
 from cutline import CutlineError, LeastSquares, LeastSquaresClassifier
 from cutline.blocks import Blocks
-from cutline.certifying import doubts
+from cutline.certifying.tally import Judge
 from cutline.tables import reading
 from cutline.tables.formats import parquet
 from cutline.tables.formats.delimited import TextPart
@@ -52,8 +52,8 @@ def where(request):
 
 def before_the_tally(monkeypatch, act):
     """Act between the passes that train and the one that tests."""
-    tally_rows = doubts.tally_rows
-    monkeypatch.setattr(doubts, "tally_rows", lambda *given: (act(), tally_rows(*given))[1])
+    tally = Judge.tally
+    monkeypatch.setattr(Judge, "tally", lambda *given: (act(), tally(*given))[1])
 
 
 def restless(folder, pieces):

@@ -53,7 +53,7 @@ class Novelty:
         with_a_line = {name for term in terms if term.has_line_for_gaps for name in term.columns}
         for term in formula.categories:
             found._add_categories(term, chunk.texts[term.column], profiles.get(term.column))
-        for name in chunk.numbers:
+        for name in chunk.only(formula.columns).numbers:
             gaps = 0 if name in chunk.gapless else int(chunk.is_missing(name).sum())
             profile = profiles.get(name)
             if gaps and (name not in with_a_line or (profile and not profile.gaps)):

@@ -13,10 +13,11 @@ from cutline.applying.novelty import Novelty, OnShift
 from cutline.applying.reasons import Reasons, find_reasons
 from cutline.arguments import whole
 from cutline.errors import CutlineError
-from cutline.objectives import TwoClasses
+from cutline.objectives import CutOff, TwoClasses
 from cutline.rule.calibration import Calibration
 from cutline.rule.record import Record
 from cutline.tables.chunk import Chunk
+from cutline.tables.columns import with_anchors
 from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
@@ -29,6 +30,7 @@ class Scored:
     """The results for a run of rows."""
 
     scores: np.ndarray
+    cut_offs: CutOff
     decided: np.ndarray
     """Each row's class, or its amount."""
     reasons: Reasons | None
@@ -49,10 +51,10 @@ def score_table(
         raise CutlineError("Reasons are for rules with two classes.")
     if reasons < 0:
         raise CutlineError(f"The number of reasons cannot be negative, as {reasons} is.")
-    used, names = set(rule.formula.columns), [column.name for column in rule.columns]
+    names = [column.name for column in rule.columns]
     source = open_source(data, read_options, [*names, *keep])
     source.check_positions(names, rule.target.name)
-    known = [column for column in rule.columns if column.name in used]
+    known = with_anchors(rule.columns, rule.formula.columns)
     table = read_table(source, read_options, known=known, verbatim=keep)
     runs = table.chunks_with_cells(rule.formula.columns, list(keep))
     novelty = Novelty()
@@ -86,7 +88,7 @@ def calibration_of(rule: Record) -> Calibration:
         raise CutlineError("Probabilities are for classes, and this rule predicts an amount.")
     if rule.formula.calibration is None:
         raise CutlineError(
-            "This rule was fitted by cutline 0.1, which kept no probabilities. Fit it again."
+            "This rule has no probabilities. `fit` gives them, but did not in cutline 0.1."
         )
     return rule.formula.calibration
 
@@ -114,6 +116,8 @@ def _scored(
 ) -> tuple[R, Novelty]:
     (chunk, kept), formula = run, rule.formula
     scores = formula.finite_scores(chunk)
-    decided = rule.objective.decide(scores, formula.threshold)
-    scored = Scored(scores, decided, find_reasons(rule, chunk, reasons) if reasons else None, kept)
+    cut_offs = formula.cut_offs(chunk)
+    decided = rule.objective.decide(scores, cut_offs)
+    found = find_reasons(rule, chunk, reasons) if reasons else None
+    scored = Scored(scores, cut_offs, decided, found, kept)
     return finish(scored), Novelty.of(chunk, formula, rule.training.profiles)

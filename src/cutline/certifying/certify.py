@@ -1,40 +1,40 @@
-"""`cutline.certify`: a new guarantee for a finished rule."""
+"""A new guarantee for a finished rule."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from msgspec.structs import replace
 
-from cutline.arguments import Rate, parse_rate, whole
+from cutline.arguments import as_list, parse_rate, whole
 from cutline.certifying.claims import Claimant
-from cutline.certifying.doubts import Evidence
-from cutline.certifying.fresh import Seen, Trust, fresh_rows
-from cutline.certifying.split import Split, Unit
-from cutline.errors import CutlineError
-from cutline.output import check_outputs
-from cutline.rule.file import save
-from cutline.rule.formula import Formula
+from cutline.certifying.evidence import Evidence
+from cutline.certifying.fresh import Layout, Seen, Trust, fresh_rows
 from cutline.rule.goal import Goal
-from cutline.rule.guarantee import Guarantee
 from cutline.rule.record import Record
 from cutline.rule.training import Fingerprint
+from cutline.tables.chunk import Chunk
+from cutline.tables.columns import Column
 from cutline.tables.options import ReadOptions
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Terms:
-    """How a saved rule is tested.
+    """How a rule is tested.
 
     Parameters
     ----------
     confidence
-        The chance that each claim holds (default: the rule's).
+        The chance that each claim holds (default 0.95, or a saved rule's own).
     tries
         How many rules these rows are used to choose among.
     group
-        A column that names rows which belong together (default: the rule's).
+        A column that names rows which belong together, such as one person's. Give two if each row
+        compares two subjects.
+    approximate
+        For pairs of subjects, give the usual interval, which is narrower but not proven.
+    by
+        Also give results and bounds for each value of this column.
     keep_copies
         Treat identical rows as separate cases.
     independent
@@ -43,69 +43,74 @@ class Terms:
 
     confidence: str | float | None = None
     tries: int = 1
-    group: str | None = None
+    group: tuple[str, ...] = ()
+    approximate: bool = False
+    by: str | None = None
     keep_copies: bool = False
     independent: bool = False
 
+    def level(self, otherwise: float = 0.95) -> float:
+        return otherwise if self.confidence is None else parse_rate(self.confidence, "--confidence")
 
-def certify(
-    rule: Record,
-    table: Any,
-    *,
-    output: str | os.PathLike[str] | None = None,
-    confidence: Rate | None = None,
-    tries: int = 1,
-    group: str | None = None,
-    keep_copies: bool = False,
-    independent: bool = False,
-    **reading: Any,
-) -> Guarantee:
-    """A new guarantee for `rule` from fresh labelled rows. The rule is unchanged.
+    @property
+    def checked_tries(self) -> int:
+        return whole(self.tries, "--tries", 1)
 
-    The rule is saved with that guarantee at `output`. `confidence`, `group`, `keep_copies` and
-    `independent` default to the rule's own. `tries` is the number of rules that these rows have
-    been, or will be, used to choose among.
-    """
-    if not isinstance(rule, Record):
-        raise CutlineError("certify needs a Rule. Get one from cutline.load or cutline.fit.")
-    check_outputs([output], [table])
-    terms, tested = Terms(confidence, tries, group, keep_copies, independent), _tested_rows(rule)
-    evidence, rows = fresh_evidence(rule, rule.goal, rule.formula, tested, table, terms, reading)
-    guarantee = evidence.guarantee()
-    if output is not None:
-        training = replace(rule.training, tested=(*tested, rows))
-        parts = rule.target, rule.goal, guarantee, rule.columns, rule.trusted_formula
-        save(Record.sealed(*parts, training), output)
-    return replace(guarantee, contradicts_stored=evidence.contradicts(rule.guarantee.bound))
+
+@dataclass(frozen=True)
+class Tested:
+    """A rule, with what its report is drawn from."""
+
+    rule: Record
+    evidence: Evidence
+    sample: Chunk | None = None
+    """Of the training rows, where they are at hand."""
+
+
+def certify_rule(rule: Record, table: Any, terms: Terms, read_options: ReadOptions) -> Tested:
+    """The rule with a guarantee from these rows, which says if they contradict the stored one."""
+    # Whoever edited a rule had seen how it did on its tested rows, so they can test it no more.
+    tested = [replace(rows, spent=rows.spent or rule.edited) for rows in rule.training.tested]
+    evidence, rows = fresh_evidence(
+        rule, rule.goal, rule.columns, tested, table, terms, read_options
+    )
+    return resealed(rule, evidence, rule.columns, (*tested, rows))
 
 
 def fresh_evidence(
     rule: Record,
     goal: Goal,
-    formula: Formula,
+    columns: Sequence[Column],
     tested: Sequence[Fingerprint],
     table: Any,
     terms: Terms,
-    reading: Mapping[str, Any],
+    read_options: ReadOptions,
+    pool: bool = True,
 ) -> tuple[Evidence, Fingerprint]:
-    """What the formula does on rows that the rule has not seen, and their fingerprint."""
-    given, training = terms.confidence, rule.training
-    level = rule.guarantee.confidence if given is None else parse_rate(given, "--confidence")
-    claimant = Claimant(rule.target, goal, level, whole(terms.tries, "--tries", 1), "fresh")
+    """What the rule's formula does on rows that it has not seen, and their fingerprint."""
+    training, level, tries = (
+        rule.training,
+        terms.level(rule.guarantee.confidence),
+        terms.checked_tries,
+    )
     trust = Trust(
-        terms.group or training.group,
+        tuple(as_list(terms.group)) or training.groups,
         terms.keep_copies or training.keep_copies,
         terms.independent or training.independent,
     )
     trained = replace(training.fingerprint, rows=training.rows.train)
     seen = Seen(trained, [rows for rows in tested if rows.spent], training.keys)
-    stated = Split(1.0, training.seed, Unit.of_group(trust.group))
-    fresh = fresh_rows(
-        table, ReadOptions(**reading), rule.columns, rule.target, stated, trust, seen
-    )
-    return Evidence.gathered(claimant, fresh.table, formula, fresh.splits), fresh.fingerprint
+    layout = Layout(rule.target, columns, goal, training.time, terms.by, training.by)
+    fresh = fresh_rows(table, read_options, layout, training.seed, trust, seen)
+    claimant = Claimant(rule.target, goal, level, tries, "fresh", fresh.scope, terms.approximate)
+    evidence = Evidence.gathered(claimant, fresh.table, rule.trusted_formula, fresh.splits, pool)
+    return evidence, fresh.fingerprint
 
 
-def _tested_rows(rule: Record) -> list[Fingerprint]:
-    """Whoever edited a rule had seen how it did on these rows, so they can test it no more."""
-    return [replace(rows, spent=rows.spent or rule.edited) for rows in rule.training.tested]
+def resealed(
+    rule: Record, evidence: Evidence, columns: tuple[Column, ...], tested: tuple[Fingerprint, ...]
+) -> Tested:
+    """The rule with this evidence's goal, formula and guarantee."""
+    parts = rule.target, evidence.claimant.goal, evidence.guarantee(), columns, evidence.formula
+    training = replace(rule.trusted_training, tested=tested)
+    return Tested(type(rule).sealed(*parts, training), evidence)

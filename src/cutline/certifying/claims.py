@@ -1,25 +1,26 @@
 """From one tally to a guarantee: one function per kind of claim."""
 
 import math
-from bisect import bisect_left
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import msgspec
 import numpy as np
 
-from cutline.bounds.arguments import miss_chance
-from cutline.bounds.gaffke import gaffke
-from cutline.bounds.planning import affordable_errors, rows_for_mean, rows_to_afford
+from cutline.bounds.planning import rows_for_mean, rows_to_afford
+from cutline.certifying.scope import Scope
 from cutline.certifying.tally import Tally
-from cutline.figures import percent
-from cutline.objectives import Objective
+from cutline.certifying.upper import Upper, least_value
+from cutline.objectives import Objective, TwoClasses
 from cutline.rule.goal import Goal
-from cutline.rule.guarantee import Basis, Bounded, Guarantee, Verdict
+from cutline.rule.guarantee import Basis, Bounded, Capped, Guarantee, Measure, Segment, Verdict
 from cutline.rule.target import Target
 
 _SMALL_TEST = 100
 """Below this many cases, a rule that did no better than the trivial one may just be unlucky."""
+
+Claim = dict[str, Any]
+"""Some of a guarantee's fields."""
 
 
 @dataclass(frozen=True)
@@ -31,120 +32,138 @@ class Claimant:
     confidence: float
     tries: int
     basis: Basis
+    scope: Scope = field(default_factory=Scope)
+    approximate: bool = False
+    picked_here: bool = False
+    """Whether the tested rows picked the cut-off, by the test of the goal's cap."""
+    together: int = 1
+    """How many claims must hold together."""
 
     @property
     def objective(self) -> Objective:
         return self.goal.objective(self.target)
 
     @property
-    def delta(self) -> float:
-        return miss_chance(self.confidence, self.tries)
+    def measure(self) -> Measure:
+        return self.goal.measure(self.objective)
+
+    @property
+    def upper(self) -> Upper:
+        return Upper((1 - self.confidence) / self.tries / self.together, self.approximate)
 
     def guarantee(self, tally: Tally) -> Guarantee:
-        """For a rule that was fixed before these rows were seen."""
-        measure = self.goal.measure(self.objective)
-        if not tally.cases:
-            needed = rows_to_afford(0, 1 - (self.goal.coverage or 0.5), self.delta)
-            why = f"a claim takes {needed} tested {tally.unit}s, and the table is too small for any"
-            return self._stating(tally, estimate=None, bound=None, rows=0, no_bound_because=why)
-        if measure == "band":
-            return self._band(tally)
-        return self._rates(tally) if measure == "false_accept" else self._mean_loss(tally)
-
-    def lowest_cut(self, tally: Tally) -> float | None:
-        """The lowest threshold that keeps false accepts under the cap. None on too few cases."""
-        return self._proven_quantile(tally.of_label(0), self.goal.max_false_accept or 0.0)
-
-    def capped(self, tally: Tally, is_proven: bool) -> Guarantee:
-        """For a threshold of at least `lowest_cut`, if there was one."""
-        claim = self._rates(tally, self.goal.max_false_accept)
-        return claim if is_proven else claim.withheld(self.too_few_for_cap(tally))
-
-    def too_few_for_cap(self, tally: Tally) -> str:
-        cap = self.goal.max_false_accept or 0.0
-        return (
-            f"to promise at most {percent(cap, 12)} false accepts takes at least "
-            f"{rows_to_afford(0, cap, self.delta)} tested {tally.unit}s of "
-            f"{self.target.labels[0].text!r}, and there are {tally.of_label(0).cases}"
-        )
-
-    def contradicts(self, tally: Tally, stored: float) -> bool:
-        """Whether a lower bound from these rows lies above a stored upper bound."""
-        if self.goal.coverage is not None:
-            losses, stored = (tally.value > stored).astype(float), 1 - self.goal.coverage
-        elif self.goal.max_false_accept is not None:
-            tally = tally.of_label(0)
-            losses = tally.answer.astype(float)
-        else:
-            losses = self._losses(tally)[0]
-        return tally.cases > 0 and -self._upper(tally, -losses, 0.0) > stored
-
-    def _losses(self, tally: Tally) -> tuple[np.ndarray, np.ndarray]:
-        """Each entry's loss under the rule, and under the trivial one."""
-        own, trivial = self.objective.loss_tables(self.goal.trivial)
-        return own[tally.truth, tally.answer], trivial[tally.truth, tally.answer]
-
-    def _upper(
-        self, tally: Tally, losses: np.ndarray, maximum: float, at_risk: np.ndarray | bool = True
-    ) -> float:
-        """The bound on a case's mean loss. Look-alikes `at_risk` count as the largest loss."""
-        bound = gaffke(*tally.per_case(losses), maximum, self.delta)
-        return bound + tally.lookalike_share(at_risk) * (maximum - bound)
-
-    def _upper_rate(self, tally: Tally, wrong: np.ndarray) -> float:
-        return self._upper(tally, wrong.astype(float), 1.0, wrong)
-
-    def _proven_quantile(self, tally: Tally, rate: float) -> float | None:
-        """The least value that is proven to be exceeded at no more than this rate.
-
-        The bound falls as the value rises, so this is a fixed sequence of tests and needs no
-        union bound. On single rows it is an order statistic.
-        """
-        affordable = affordable_errors(tally.cases, rate, self.delta)
-        if affordable is None or not tally.is_grouped:
-            return None if affordable is None else tally.largest(affordable)
-        return _least_value(tally, lambda above: self._upper_rate(tally, above) <= rate)
-
-    def _stating(self, tally: Tally, method: str = "none", **claim: Any) -> Guarantee:
         size = self.objective.n_labels
         cells = tally.truth.astype(np.intp) * size + tally.answer
         counts = np.bincount(cells, tally.count, size**2)[: size**2].astype(int).reshape(size, size)
+        claim: Claim = {"method": "none"} | self._main(tally)
+        if tally.cases:
+            claim |= self._beside(tally)
         return Guarantee(
-            measure=self.goal.measure(self.objective),
+            measure=self.measure,
             confidence=self.confidence,
-            method="gaffke" if tally.is_grouped and method != "none" else method,
             basis=self.basis,
             tested=int(tally.count.sum()),
             unit=tally.unit,
             tries=self.tries,
             counts=tuple(tuple(row.tolist()) for row in counts),
             coverage=self.goal.coverage,
+            period=self.scope.period,
+            by=self.scope.by,
+            segments=self._segments(tally),
             **claim,
         )
 
-    def _mean_loss(self, tally: Tally) -> Guarantee:
-        losses, costs = self._losses(tally)[0], self.objective.loss_tables(0)[0].max(axis=1)
-        return self._stating(
-            tally,
-            "gaffke" if np.ptp(costs) else "clopper-pearson",
-            estimate=tally.mean(losses),
-            bound=self._upper(tally, losses, float(costs.max())),
-            rows=tally.cases,
-            verdict=self._verdict(tally),
+    def contradicts(self, tally: Tally, stored: float) -> bool:
+        """Whether a lower bound from these rows lies above a stored upper bound."""
+        cap, most = self.goal.cap, 1.0
+        if self.goal.coverage is not None:
+            losses, stored = (tally.value > stored).astype(float), 1 - self.goal.coverage
+        elif cap and cap.measure == "bad_rate":
+            swapped = replace(tally, truth=1 - tally.truth)
+            return tally.cases > 0 and self.upper.proves_bad_rate(swapped, 1 - stored)
+        elif cap:
+            tally = counted(tally, cap.measure)
+            losses = 1.0 * (tally.answer != tally.truth)
+        else:
+            most = float(max(self.goal.largest_costs or self._ceilings(tally)))
+            losses = np.minimum(self._losses(tally)[0], most)
+        return tally.cases > 0 and -self.upper.mean(tally, -losses, (-most, 0.0)) > stored
+
+    def _main(self, tally: Tally) -> Claim:
+        """The claim about the goal's measure."""
+        if not tally.cases:
+            needed = rows_to_afford(0, 1 - (self.goal.coverage or 0.5), self.upper.delta)
+            why = f"a claim takes {needed} tested {tally.unit}s, and the table is too small for any"
+            return _no_claim(why)
+        if self.goal.cap:
+            return self._capped_rate(tally, *self.goal.cap)
+        return self._band(tally) if self.measure == "band" else self._mean_loss(tally)
+
+    def _beside(self, tally: Tally) -> Claim:
+        """The other rates under a cap, or else the verdict; and the bad rate."""
+        cap, claim = self.goal.cap, Claim()
+        names: list[Capped] = ["false_accept", "false_reject"] if cap else []
+        names += ["bad_rate"] if isinstance(self.objective, TwoClasses) else []
+        if not cap and not self.approximate:
+            claim["verdict"] = self._verdict(tally)
+        if self.goal.amounts:
+            claim["max_loss"] = max(self.goal.largest_costs)
+        return claim | {name: self._rate(tally, name) for name in names}
+
+    def _segments(self, tally: Tally) -> list[Segment]:
+        each, segments = replace(self, together=len(self.scope.segments)), []
+        for key, value in self.scope.segments.items():
+            own = tally.where(tally.segment == np.uint64(key))
+            claim, has_two = each._main(own), isinstance(self.objective, TwoClasses)
+            accepted = float(own.answer.mean()) if has_two and len(own.answer) else None
+            segments.append(
+                Segment(value, claim["rows"], claim["estimate"], claim["bound"], accepted)
+            )
+        return segments
+
+    def _losses(self, tally: Tally) -> tuple[np.ndarray, np.ndarray]:
+        """Each entry's loss under the rule, and under the trivial one."""
+        own, trivial = (
+            table[tally.truth, tally.answer]
+            for table in self.objective.loss_tables(self.goal.trivial)
         )
+        if self.goal.amounts:
+            return (own > 0) * tally.stake, (trivial > 0) * tally.stake
+        return own, trivial
+
+    def _ceilings(self, tally: Tally) -> np.ndarray:
+        """The largest loss on a row of each label.
+
+        A tested row may cost more than the goal foresaw. To count it in full only widens the bound.
+        """
+        if not self.goal.amounts:
+            return self.objective.loss_tables(0)[0].max(axis=1)
+        seen = [tally.stake[tally.truth == label].max(initial=0.0) for label in (0, 1)]
+        return np.maximum(self.goal.largest_costs, seen)
+
+    def _mean_loss(self, tally: Tally) -> Claim:
+        losses, ceilings = self._losses(tally)[0], self._ceilings(tally)
+        is_binomial = not (np.ptp(ceilings) or self.goal.amounts)
+        return {
+            "method": self.upper.method(tally, "clopper-pearson" if is_binomial else "gaffke"),
+            "estimate": tally.mean(losses),
+            "bound": self.upper.mean(tally, losses, (0.0, float(ceilings.max()))),
+            "rows": tally.cases,
+        }
 
     def _verdict(self, tally: Tally) -> Verdict:
-        table = np.subtract(*self.objective.loss_tables(self.goal.trivial))
-        losses, trivial = self._losses(tally)
-        by_row = losses - trivial
-        estimate, bound = tally.mean(by_row), self._upper(tally, by_row, float(table.max()))
+        (losses, trivial), ceilings = self._losses(tally), self._ceilings(tally)
+        # The rule can do worse only on rows that the trivial one gets right.
+        worst = float(ceilings[int(self.goal.trivial) if self.target.labels else 0])
+        by_row, upper = losses - trivial, self.upper
+        estimate, bound = tally.mean(by_row), upper.mean(tally, by_row, (-ceilings.max(), worst))
         needed = None
-        if bound >= 0:
+        if bound >= 0 and worst > 0 and upper.method(tally, "") != "chernoff":
             is_unlucky = estimate >= 0 and tally.cases < _SMALL_TEST
-            perfect = table.min(axis=1)[tally.truth]
+            perfect = -trivial if self.target.labels else -np.ones(len(losses))
             differences, counts = tally.per_case(perfect if is_unlucky else by_row)
             counts = counts + is_unlucky / len(counts)
-            needed = rows_for_mean(differences, counts / counts.sum(), table.max(), 0.0, self.delta)
+            needed = rows_for_mean(differences, counts / counts.sum(), worst, 0.0, upper.delta)
         needed = needed if needed is not None and needed > tally.cases else None
         return Verdict(
             tally.mean(trivial if self.target.labels else losses),
@@ -153,49 +172,88 @@ class Claimant:
             needed,
         )
 
-    def _rate(self, tally: Tally, truth: int) -> Bounded | None:
-        """The share of one label's rows that get the other label, in an average case."""
-        own = tally.of_label(truth)
-        wrong = own.answer != truth
-        return Bounded(own.mean(wrong), self._upper_rate(own, wrong)) if own.cases else None
+    def _capped_rate(self, tally: Tally, measure: Capped, cap: float) -> Claim:
+        if (rate := self._rate(tally, measure)) is None:
+            label = self.target.labels[measure == "false_reject"].text
+            what = "was accepted" if measure == "bad_rate" else f"is {label!r}"
+            return _no_claim(f"no tested {tally.unit} {what}")
+        is_ranked = self.picked_here and measure != "bad_rate"
+        method = self.upper.method(tally, "order-statistic" if is_ranked else "clopper-pearson")
+        rows = counted(tally, measure).cases
+        return {"method": method, "estimate": rate.estimate, "bound": rate.bound, "rows": rows}
 
-    def _rates(self, tally: Tally, promised: float | None = None) -> Guarantee:
-        if (accepts := self._rate(tally, 0)) is None:
-            why = f"no tested {tally.unit} is {self.target.labels[0].text!r}"
-            return self._stating(tally, estimate=None, bound=None, rows=0, no_bound_because=why)
-        return self._stating(
-            tally,
-            "order-statistic" if promised else "clopper-pearson",
-            estimate=accepts.estimate,
-            bound=promised or accepts.bound,
-            rows=tally.of_label(0).cases,
-            false_reject=self._rate(tally, 1),
-        )
+    def _rate(self, tally: Tally, measure: Capped) -> Bounded | None:
+        """One of the rates that can be capped, in an average case. None if no row counts."""
+        own, cap, upper = counted(tally, measure), self.goal.cap, self.upper
+        if not own.cases:
+            return None
+        if measure == "bad_rate":
+            accepted = tally.answer == 1
+            estimate = tally.mean(1.0 * (accepted & (tally.truth == 0))) / tally.mean(
+                1.0 * accepted
+            )
+        else:
+            estimate = own.mean(1.0 * (own.answer != own.truth))
+        if cap and self.picked_here and measure == cap.measure and not self._is_segment:
+            return Bounded(estimate, cap.rate)
+        if measure == "bad_rate":
+            bad_rate = upper.bad_rate_at_any_cut if self.picked_here else upper.bad_rate
+            return Bounded(estimate, min(bad_rate(tally), 1.0))
+        # A cut-off that is a rank among one label's rows leaves these counts binomial.
+        is_tied = self.measure == "bad_rate" or (self._is_segment and tally.is_grouped)
+        rate = upper.rate_at_any_cut if self.picked_here and is_tied else upper.rate
+        return Bounded(estimate, rate(own, own.answer != own.truth))
 
-    def _band(self, tally: Tally) -> Guarantee:
+    @property
+    def _is_segment(self) -> bool:
+        return self.together > 1
+
+    def _band(self, tally: Tally) -> Claim:
         n, outside = tally.cases, 1 - (self.goal.coverage or 0.0)
-        bound = self._proven_quantile(tally, outside)
-        needed = rows_to_afford(0, outside, self.delta)
-        too_few = f"{n} tested {tally.unit}s are too few, and at least {needed} would do"
+        bound = self.upper.quantile(tally, outside)
+        needed = rows_to_afford(0, outside, self.upper.delta)
+        too_few = f"{n} tested {tally.unit}s are too few"
+        too_few += f", and at least {needed} would do" if needed > n else ""
         if tally.is_grouped:
-            estimate = _least_value(tally, lambda above: tally.mean(above) <= outside + 1e-9)
+            estimate = least_value(tally, lambda above: tally.mean(above) <= outside + 1e-9)
         else:
             estimate = tally.largest(min(math.floor(n * outside + 1e-9), n - 1))
         scale = tally.value.max() or 1.0
-        return self._stating(
-            tally,
-            "none" if bound is None else "order-statistic",
-            estimate=estimate,
-            bound=bound,
-            no_bound_because=too_few if bound is None else None,
-            rows=n,
-            root_mean_square=float(scale * math.sqrt(tally.mean((tally.value / scale) ** 2))),
-            verdict=self._verdict(tally),
-        )
+        return {
+            "method": "none" if bound is None else self.upper.method(tally, "order-statistic"),
+            "estimate": estimate,
+            "bound": bound,
+            "no_bound_because": too_few if bound is None else None,
+            "rows": n,
+            "root_mean_square": float(scale * math.sqrt(tally.mean((tally.value / scale) ** 2))),
+        }
 
 
-def _least_value(tally: Tally, are_few: Callable[[np.ndarray], bool]) -> float:
-    """The least of the tally's values for which the rows above it `are_few`, or the largest."""
-    values = np.unique(tally.value)
-    at = bisect_left(range(len(values) - 1), True, key=lambda k: are_few(tally.value > values[k]))
-    return float(values[at])
+def counted(tally: Tally, measure: Capped) -> Tally:
+    """The rows that a rate is a share of."""
+    if measure == "bad_rate":
+        return tally.where(tally.answer == 1)
+    return tally.of_label(int(measure == "false_reject"))
+
+
+def _no_claim(because: str) -> Claim:
+    return {"estimate": None, "bound": None, "rows": 0, "no_bound_because": because}
+
+
+def wider(narrow: Guarantee, wide: Guarantee) -> Guarantee:
+    """The wide guarantee, with its other claims no narrower than the narrow one's."""
+    change, others = msgspec.structs.replace, narrow.rates
+    rates: dict[str, Bounded] = {
+        name: _widened(rate, others.get(name)) for name, rate in wide.rates.items()
+    }
+    segments = list(map(_widened, wide.segments, narrow.segments))
+    verdict, other = wide.verdict, narrow.verdict
+    if verdict and other and (other.difference.bound or 0) > (verdict.difference.bound or 0):
+        needed = other.rows_needed and -(-other.rows_needed * wide.rows // narrow.rows)
+        verdict = change(other, trivial_loss=verdict.trivial_loss, rows_needed=needed)
+    return change(wide, verdict=verdict, segments=segments, **rates)
+
+
+def _widened(claim: Any, other: Bounded | Segment | None) -> Any:
+    bounds: list[Any] = [claim.bound, other.bound if other else None]
+    return msgspec.structs.replace(claim, bound=None if None in bounds else max(bounds))

@@ -1,94 +1,138 @@
-"""`cutline.cutoff`: the same rule at another cut-off, certified on fresh rows."""
+"""The same rule at another cut-off, certified on fresh rows."""
 
-import math
-import os
-from typing import Any, TypeVar
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
-from cutline.arguments import Rate, parse_costs, parse_rate
-from cutline.certifying.certify import Terms, fresh_evidence
+from cutline.arguments import finite, parse_rate
+from cutline.certifying.aims import CapOptions, CostOptions
+from cutline.certifying.certify import Terms, Tested, fresh_evidence, resealed
+from cutline.certifying.evidence import Evidence
+from cutline.certifying.money import Range, at_least_cost, with_largest_costs
 from cutline.errors import CutlineError
+from cutline.figures import percent
 from cutline.objectives import TwoClasses
-from cutline.output import check_outputs
-from cutline.rule.file import save
+from cutline.progress import notes
+from cutline.rule.formula import Formula
 from cutline.rule.goal import Goal
 from cutline.rule.record import Record
+from cutline.tables.columns import Column, find_columns
+from cutline.tables.options import ReadOptions
 
-R = TypeVar("R", bound=Record)
+_NEAR_ENOUGH = 0.01
 
 
-def cutoff(
-    rule: R,
-    table: Any,
-    *,
-    at: float | None = None,
-    cost_false_accept: float | None = None,
-    cost_false_reject: float | None = None,
-    max_false_accept: Rate | None = None,
-    output: str | os.PathLike[str] | None = None,
-    confidence: Rate | None = None,
-    tries: int = 1,
-    group: str | None = None,
-    keep_copies: bool = False,
-    independent: bool = False,
-    **reading: Any,
-) -> R:
-    """A copy of `rule` that accepts above `at`, or where the costs or the cap say.
+@dataclass(frozen=True, kw_only=True)
+class PlaceOptions:
+    """Where the cut-off goes.
 
-    Only a cap's own test may pick the cut-off from `table`. Costs set it from the rule's
-    probabilities, since choosing and certifying on the same rows would void the bound.
+    Parameters
+    ----------
+    at
+        Accept, or flag, above these points or this score.
+    accept_share
+        Accept, or flag, about this share of rows like the training rows.
     """
-    if not (isinstance(rule, Record) and isinstance(rule.objective, TwoClasses)):
+
+    at: float | None = None
+    accept_share: str | float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Move(CapOptions, CostOptions, PlaceOptions):
+    """The ways to say where, of which one must be given."""
+
+
+def move_cut_off(
+    rule: Record, table: Any, move: Move, terms: Terms, read_options: ReadOptions
+) -> Tested:
+    """Only a cap's own test may pick the cut-off from `table`, or the bound would be void."""
+    if not isinstance(rule.objective, TwoClasses):
         raise CutlineError("cutoff needs a Rule with two classes.")
-    has_costs = cost_false_accept is not None or cost_false_reject is not None
-    if (at is not None) + has_costs + (max_false_accept is not None) != 1:
-        raise CutlineError("Give one of --at, costs and --max-false-accept.")
-    check_outputs([output], [table])
-    goal, formula = rule.goal, rule.trusted_formula
-    if max_false_accept is not None:
-        goal = Goal(max_false_accept=parse_rate(max_false_accept, "--max-false-accept"))
-    elif has_costs:
-        goal = _goal(rule, parse_costs(cost_false_accept, cost_false_reject))
-        formula = replace(formula, threshold=_cheapest(rule, goal))
-    else:
-        formula = replace(formula, threshold=_finite(at))
+    costed, capped = move.costed(rule.target.flags), move.capped(rule.target.flags)
+    if sum(way is not None for way in (move.at, move.accept_share, costed, capped)) != 1:
+        raise CutlineError("Give one of --at, --accept-share, costs and a cap.")
+    goal, columns = capped or rule.goal, rule.columns
+    formula = replace(rule.trusted_formula, cut_off_terms=())
+    if costed:
+        goal, columns, formula = _by_costs(rule, costed, formula)
+    elif not capped:
+        formula = replace(formula, threshold=_stated(rule, move))
     # Whoever moves the cut-off has seen how the rule did on these.
     tested = tuple(replace(rows, spent=True) for rows in rule.training.tested)
-    terms = Terms(confidence, tries, group, keep_copies, independent)
-    evidence, rows = fresh_evidence(rule, goal, formula, tested, table, terms, reading)
-    if max_false_accept is None:
-        guarantee = evidence.guarantee()
-    else:
-        threshold, guarantee = evidence.cut_off(formula.whole_points)
-        formula = replace(formula, threshold=threshold)
-    training = replace(rule.training, tested=(*tested, rows))
-    moved = type(rule).sealed(rule.target, goal, guarantee, rule.columns, formula, training)
-    if output is not None:
-        save(moved, output)
-    return moved
+    training = rule.trusted_training
+    moved = rule.sealed(rule.target, rule.goal, rule.guarantee, columns, formula, training)
+    can_pool = training.scores is not None or not goal.max_bad_rate
+    evidence, rows = fresh_evidence(
+        moved, goal, columns, tested, table, terms, read_options, can_pool
+    )
+    if capped and capped.cap:
+        evidence, rows = evidence.under_cap(capped.cap, training.scores), replace(rows, spent=True)
+    elif costed:
+        evidence = _against_the_better_trivial_rule(evidence)
+    return resealed(moved, evidence, columns, (*tested, rows))
 
 
-def _goal(rule: Record, costs: tuple[float, float]) -> Goal:
-    """The trivial rule is picked on the rows that tested the rule before."""
-    at_stake = np.sum(rule.guarantee.counts, axis=1) * costs
-    return Goal(*costs, trivial=float(at_stake.argmax()))
+def _stated(rule: Record, move: Move) -> float:
+    if move.accept_share is None:
+        return finite(move.at, "--at")
+    wanted, counts = parse_rate(move.accept_share, "--accept-share"), rule.trusted_training.scores
+    if counts is None:
+        raise CutlineError("This rule does not know its training rows' scores. Give --at.")
+    cut, share = counts.cut_for_share(wanted)
+    if abs(share - wanted) > _NEAR_ENOUGH:
+        notes.warning("Many rows share a score, so the nearest share is %s.", percent(share))
+    return cut
 
 
-def _cheapest(rule: Record, goal: Goal) -> float:
-    """The score at which accepting and rejecting are expected to cost the same."""
-    found = rule.formula.calibration
-    if found is None or found.slope <= 0:
-        raise CutlineError("This rule has no probabilities that rise with its score. Give --at.")
-    score = (math.log(goal.cost_false_accept / goal.cost_false_reject) - found.offset) / found.slope
-    return float(math.floor(score)) if rule.formula.whole_points else score
+def _by_costs(
+    rule: Record, goal: Goal, formula: Formula
+) -> tuple[Goal, tuple[Column, ...], Formula]:
+    """The goal with its largest costs, the columns with its amounts, and the formula for it."""
+    names = find_columns(goal.columns, [column.name for column in rule.columns], "The rule's table")
+    spelling: dict[str | None, str] = dict(zip(goal.columns, names, strict=True))
+    goal = replace(goal, amounts=tuple(map(spelling.get, goal.amounts)))
+    columns = tuple(_as_amount(c) if c.name in names else c for c in rule.columns)
+    ranges = {name: _usual_amounts(rule, goal, name) for name in names}
+    if goal.amounts:
+        largest = [ranges[name][1] if name else 1.0 for name in goal.amounts]
+        goal = with_largest_costs(
+            goal, np.minimum(np.multiply(goal.costs, largest), goal.max_loss or np.inf)
+        )
+    return goal, columns, at_least_cost(formula, goal, ranges, rule.target.flags)
 
 
-def _finite(at: Any) -> float:
-    try:
-        if math.isfinite(score := float(at)):
-            return score
-    except (TypeError, ValueError):
-        pass
-    raise CutlineError(f"--at must be a number, not {at!r}.")
+def _as_amount(column: Column) -> Column:
+    if column.kind not in ("number", "ignored"):
+        raise CutlineError(f"Column {column.name!r} must hold numbers to give a cost.")
+    return column if column.kind == "number" else Column(column.name, "number", aside=True)
+
+
+def _usual_amounts(rule: Record, goal: Goal, name: str) -> Range:
+    profile = rule.training.profiles.get(name)
+    if profile and profile.within:
+        return max(profile.within[0], (profile.sizes or (0.0,))[0]), profile.within[1]
+    if goal.max_loss is None:
+        raise CutlineError(
+            f"The rule does not know how large {name!r} gets, and the tested rows may not say. "
+            "Give --max-loss: the most that one mistake can cost."
+        )
+    return 0.0, goal.max_loss / goal.costs[goal.amounts.index(name)]
+
+
+def _against_the_better_trivial_rule(evidence: Evidence) -> Evidence:
+    """To beat that one is to beat both, so choosing it on the tested rows needs no allowance."""
+
+    def against(trivial: float) -> Evidence:
+        goal = replace(evidence.claimant.goal, trivial=trivial)
+        claimant = dataclasses.replace(evidence.claimant, goal=goal)
+        return dataclasses.replace(evidence, claimant=claimant)
+
+    def shortfall(own: Evidence) -> float:
+        verdict = own.guarantee().verdict
+        return verdict.difference.bound or 0.0 if verdict else 0.0
+
+    return max(map(against, (0.0, 1.0)), key=shortfall)

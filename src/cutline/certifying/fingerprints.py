@@ -99,26 +99,27 @@ class RowScan:
         )
 
 
-def key_print(table: Table, column: str) -> KeyPrint:
-    """The column's keys that have the lowest hashes."""
-    lowest = table.raw(column).total(
+def key_print(table: Table, columns: Sequence[str]) -> KeyPrint:
+    """The keys that have the lowest hashes, in one column or the two of a pair."""
+    lowest = table.raw(*columns).total(
         lambda cells: _key_hashes(cells)[:_KEY_WITNESSES],
         add=lambda first, second: np.union1d(first, second)[:_KEY_WITNESSES],
     )
     share = 1.0 if len(lowest) < _KEY_WITNESSES else float(lowest[-1]) / 2**64
-    return KeyPrint(column, share, _packed(lowest))
+    return KeyPrint(columns[0], share, _packed(lowest), *columns[1:])
 
 
 def recognises_keys(table: Table, earlier: KeyPrint) -> bool:
     """Whether more of the table's keys are the earlier ones than short hashes explain."""
     low = partial(_low_key_hashes, share=earlier.witness_share)
-    compared, witnesses = table.raw(earlier.column).total(low, np.union1d), earlier.witnesses
+    columns = [name for name in earlier.columns if name in table.columns]
+    compared, witnesses = table.raw(*columns).total(low, np.union1d), earlier.witnesses
     return _too_many(np.isin(_short(compared), _unpacked(witnesses)), _KEY_WITNESSES / 2**32)
 
 
-def _key_hashes(cells: list[pl.Series]) -> np.ndarray:
+def _key_hashes(columns: list[pl.Series]) -> np.ndarray:
     """Distinct, and in rising order."""
-    codes = to_codes(cells[0].unique())
+    codes = np.concatenate([to_codes(cells.unique()) for cells in columns])
     return _distinct(splitmix((codes[~np.isnan(codes)] + 0.0).view(np.uint64), 0))
 
 

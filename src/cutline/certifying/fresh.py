@@ -13,14 +13,16 @@ from cutline.certifying.keys import Outcome
 from cutline.certifying.labels import check_labelled, note_unlabelled
 from cutline.certifying.names import names_a_key
 from cutline.certifying.probe import Probe, likeliest_keys, probe_rate
-from cutline.certifying.split import Split
+from cutline.certifying.scope import Scope, find_scope
+from cutline.certifying.split import Split, Unit
 from cutline.errors import CutlineError
+from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Doubt
 from cutline.rule.target import Target
 from cutline.rule.training import Fingerprint, KeyPrint
 from cutline.tables.cells.text import fold
 from cutline.tables.chunk import Chunk
-from cutline.tables.columns import Column
+from cutline.tables.columns import Column, with_anchors
 from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
@@ -31,9 +33,26 @@ from cutline.tables.table import Table
 class Trust:
     """What the user has said about which rows belong together."""
 
-    group: str | None
+    groups: tuple[str, ...]
     keep_copies: bool
     independent: bool
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the table must hold."""
+
+    target: Target
+    columns: Sequence[Column]
+    goal: Goal
+    time: str | None
+    """Read if it is there, or if a date is counted back from it."""
+    by: str | None
+    by_if_there: str | None = None
+
+    @property
+    def inputs(self) -> list[str]:
+        return [column.name for column in self.columns if column.is_input]
 
 
 @dataclass(frozen=True)
@@ -51,68 +70,68 @@ class FreshRows:
     table: Table
     splits: Splits
     fingerprint: Fingerprint
+    scope: Scope
 
 
 def fresh_rows(
-    data: Any,
-    read_options: ReadOptions,
-    columns: Sequence[Column],
-    target: Target,
-    stated: Split,
-    trust: Trust,
-    seen: Seen,
+    data: Any, read_options: ReadOptions, layout: Layout, seed: int, trust: Trust, seen: Seen
 ) -> FreshRows:
     """Unknown labels and rows that the rule has seen are refused."""
-    inputs = [column for column in columns if column.kind != "ignored"]
-    table = _read(data, read_options, [target.column, *inputs], trust, seen.keys)
-    names = [column.name for column in inputs]
+    table, needed, time, by = _read(data, read_options, layout, trust, seen.keys)
+    target, stated = layout.target, Split(1.0, seed, Unit.of_groups(trust.groups))
     scan = RowScan(table.rows, [seen.trained, *seen.tested])
-    rate = 0.0 if trust.independent else probe_rate(table.rows, len(names))
-    look = partial(_look, target=target, inputs=names, stated=stated, scan=scan, rate=rate)
+    rate = 0.0 if trust.independent else probe_rate(table.rows, len(layout.inputs))
+    look = partial(_look, layout=layout, stated=stated, scan=scan, rate=rate)
     with table.locating():
-        found, drawn = table.chunks([target.name, *names, *stated.unit.columns]).total(look, _added)
+        found, drawn = table.chunks(needed).total(look, _added)
     note_unlabelled(table, target, found.rows)
     _refuse_seen_rows(scan, found, table.name)
     splits = Splits(stated)
     if doubt := _doubt_of_trained_keys(table, trust, seen.keys):
         splits = splits.doubting(doubt)
     elif not trust.independent:
-        probe = Probe.of(table, drawn, rate, names, target.name)
+        probe = Probe.of(table, drawn, rate, layout.inputs, target.name, by)
         known = [seen.keys.column] if seen.keys else []
         splits = find_doubt(stated, probe, Outcome.of(probe.rows, target), trust.keep_copies, known)
     if splits.second:
-        table = table.for_many_passes([target.name, *names, *splits.columns])
-    return FreshRows(table, splits, scan.fingerprint(found, found.rows, splits.doubts_copies))
+        table = table.for_many_passes([*needed, *splits.columns])
+    fingerprint = scan.fingerprint(found, found.rows, splits.doubts_copies)
+    return FreshRows(table, splits, fingerprint, find_scope(table, target, stated, time, by))
 
 
 def _read(
-    data: Any, read_options: ReadOptions, known: list[Column], trust: Trust, keys: KeyPrint | None
-) -> Table:
-    """Unused inputs are read to recognise training rows, and other columns to find keys."""
-    if trust.group and trust.group not in {column.name for column in known}:
-        known = [*known, Column(trust.group, "category", coded=True)]
-    names = [column.name for column in known]
-    source, taken = open_source(data, read_options, names), set(map(fold, names))
+    data: Any, read_options: ReadOptions, layout: Layout, trust: Trust, keys: KeyPrint | None
+) -> tuple[Table, list[str], str | None, str | None]:
+    """The table, the columns that have a role, and those of its time and its segments.
+
+    Unused inputs are read to recognise training rows, and other columns to find keys.
+    """
+    asked = [layout.target.name, *layout.inputs, *trust.groups]
+    source = open_source(data, read_options, asked)
+    there = set(map(fold, source.names))
+    time, by = (n if n and fold(n) in there else None for n in (layout.time, layout.by_if_there))
+    by = layout.by or by
+    typed = [*layout.inputs, *layout.goal.columns, *filter(None, [time])]
+    known = {c.name: c for c in (layout.target.column, *with_anchors(layout.columns, typed))}
+    for name in filter(None, (*trust.groups, by)):
+        known.setdefault(name, Column(name, "category", coded=True))
+    taken = set(map(fold, known))
     others = [] if trust.independent else [n for n in source.names if fold(n) not in taken]
-    key = (
-        [keys.column] if keys and fold(keys.column) in set(map(fold, source.names)) - taken else []
-    )
+    key = [name for name in (keys.columns if keys else ()) if fold(name) in there - taken]
     others = key + likeliest_keys([name for name in others if fold(name) not in map(fold, key)])
-    known = [*known, *(Column(name, "ignored") for name in others)]
-    table = read_table(
-        source, read_options, known=known, verbatim=list(filter(names_a_key, others))
-    )
-    return table.for_many_passes(names)
+    columns = [*known.values(), *(Column(name, "ignored") for name in others)]
+    verbatim = list(filter(names_a_key, others))
+    table = read_table(source, read_options, known=columns, verbatim=verbatim)
+    return table.for_many_passes(list(known)), list(known), time, by
 
 
 Found = tuple[RowHashes, list[Chunk]]
 
 
-def _look(
-    chunk: Chunk, target: Target, inputs: list[str], stated: Split, scan: RowScan, rate: float
-) -> Found:
-    labelled = check_labelled(chunk, target, stated.unit.columns)
-    hashes = scan(chunk.row_hashes([target.name, *inputs]), labelled, labelled)
+def _look(chunk: Chunk, layout: Layout, stated: Split, scan: RowScan, rate: float) -> Found:
+    labelled = check_labelled(chunk, layout.target, stated.unit.columns)
+    layout.goal.check_amounts(chunk, labelled)
+    hashes = scan(chunk.row_hashes([layout.target.name, *layout.inputs]), labelled, labelled)
     return hashes, [chunk.take(np.flatnonzero(labelled & stated.sampled(chunk, rate)))]
 
 
@@ -123,7 +142,7 @@ def _added(first: Found, second: Found) -> Found:
 def _refuse_seen_rows(scan: RowScan, found: RowHashes, place: str) -> None:
     for at, earlier in enumerate(scan.earlier):
         if scan.recognises(found, earlier):
-            seen = "tested on before it was changed" if at else "trained on"
+            seen = "tested on before it was changed or got its cut-off" if at else "trained on"
             raise CutlineError(
                 f"{place} holds rows that the rule was {seen}, so it cannot test the rule. "
                 "Use fresh rows only."
@@ -132,13 +151,13 @@ def _refuse_seen_rows(scan: RowScan, found: RowHashes, place: str) -> None:
 
 def _doubt_of_trained_keys(table: Table, trust: Trust, keys: KeyPrint | None) -> Doubt | None:
     """New rows of people who were in training are no test of the rule on new people."""
-    if keys is None or (trust.independent and keys.column != trust.group):
+    if keys is None or (trust.independent and keys.column not in trust.groups):
         return None
     if keys.column not in table.columns:
-        return None if trust.group else Doubt("absent key", (keys.column,))
+        return None if trust.groups else Doubt("absent key", (keys.column,))
     if not recognises_keys(table, keys):
         return None
-    if trust.group and fold(trust.group) == fold(keys.column):
+    if fold(keys.column) in map(fold, trust.groups):
         raise CutlineError(
             f"{table.name} holds groups of {keys.column!r} that the rule was trained on, so it "
             "cannot test the rule. Test on other groups only."

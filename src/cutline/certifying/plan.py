@@ -1,15 +1,28 @@
 """How many test rows a claim needs, before they are collected."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from cutline.arguments import Rate, parse_rate
 from cutline.bounds.arguments import miss_chance
 from cutline.bounds.planning import POWER, rows_for_rate
+from cutline.certifying.aims import CapOptions, complement
 from cutline.errors import CutlineError
 from cutline.figures import exact, percent
+from cutline.keywords import takes
 from cutline.rule.record import Record
+from cutline.rule.target import Target
+from cutline.tables.columns import Column
+from cutline.words.rates import promise
+
+_COUNTED = {
+    "false_accept": ("of the class to reject", "of the class not to flag"),
+    "false_reject": ("of the class to accept", "of the class to find"),
+    "bad_rate": ("that the rule accepts", "that the rule flags or accepts"),
+}
+"""The rows that a cap counts, in the words of accepting and of flagging."""
 
 
 @dataclass(frozen=True)
@@ -22,25 +35,28 @@ class Plan:
         return self.explanation
 
 
+@takes(CapOptions)
 def plan(
     rule: Record | None = None,
     *,
     max_error: Rate | None = None,
-    max_false_accept: Rate | None = None,
     max_cost: float | None = None,
     expected: Rate | None = None,
     cost_false_accept: float = 1.0,
     cost_false_reject: float = 1.0,
     confidence: Rate = 0.95,
     tries: int = 1,
+    **flags: Any,
 ) -> Plan:
     """The test rows that give an 80% chance of proving a claim, if the truth is `expected`.
 
-    Give one of `max_error`, `max_false_accept` and `max_cost`; or give a rule, to learn how many
-    more rows would prove it better than the trivial one.
+    Give `max_error`, `max_cost` or a cap; or give a rule, to learn how many more rows would prove
+    it better than the trivial one.
     """
-    if sum(claim is not None for claim in (rule, max_error, max_false_accept, max_cost)) != 1:
-        raise CutlineError("Give one of a rule, --max-error, --max-false-accept and --max-cost.")
+    caps = CapOptions(**flags)
+    cap = caps.stated_cap()
+    if sum(claim is not None for claim in (rule, max_error, cap, max_cost)) != 1:
+        raise CutlineError("Give one of a rule, --max-error, --max-cost and a cap.")
     if rule is not None:
         return _from_rule(rule)
     if expected is None:
@@ -50,23 +66,31 @@ def plan(
     if max_cost is not None:
         rows = _for_cost(max_cost, expected, (cost_false_accept, cost_false_reject), delta)
         needs, claim = f"About {rows:,} test rows", f"a cost per row of at most {exact(max_cost)}"
-    elif max_error is not None:
-        limit = parse_rate(max_error, "--max-error")
+    elif cap:
+        target = Target(Column("", "category"), flags=caps.is_a_floor or bool(caps.max_false_alarm))
+        rows = _for_rate(cap.rate, _left(expected) if caps.is_a_floor else expected, delta)
+        needs = f"{rows:,} test rows {_COUNTED[cap.measure][target.flags]}"
+        claim = promise(cap, target)
+    else:
+        limit = parse_rate(max_error or 0, "--max-error")
         rows = _for_rate(limit, expected, delta)
         needs, claim = f"{rows:,} test rows", f"an error rate of at most {percent(limit, 12)}"
-    else:
-        limit = parse_rate(max_false_accept or 0, "--max-false-accept")
-        rows = _for_rate(limit, expected, delta)
-        needs = f"{rows:,} test rows of the class to reject"
-        claim = f"at most {percent(limit, 12)} false accepts"
     chance = f"an {POWER:.0%} chance to prove {claim} ({percent(level, 12)} confidence)"
     return Plan(rows, f"{needs} give {chance}, if the truth is {expected}.")
+
+
+def _left(expected: Rate) -> float:
+    """What an expected precision or recall leaves of 1."""
+    is_whole = str(expected).strip() in ("1", "1.0", "100%")
+    return 0.0 if is_whole else complement(parse_rate(expected, "--expected"))
 
 
 def _for_rate(limit: float, expected: Rate, delta: float) -> int:
     truth = parse_rate(expected, "--expected", allow_zero=True)
     if truth > limit * (1 - 1e-3):
-        raise CutlineError("--expected must be clearly below the limit, or no test can prove it.")
+        raise CutlineError(
+            "--expected must be clearly better than the limit, or no test can prove it."
+        )
     return rows_for_rate(limit, truth, delta)
 
 
@@ -91,10 +115,12 @@ def _from_rule(rule: Record) -> Plan:
     if verdict is None:
         raise CutlineError(
             "This rule was not tested against the trivial one: it has a cap or no held-out rows. "
-            "Plan with --max-error, --max-false-accept or --max-cost."
+            "Plan with --max-error, --max-cost or a cap."
         )
     if verdict.proven:
         return Plan(0, "The rule is already proven better than the trivial one.")
+    if unit == "pair" and verdict.difference.estimate < 0:
+        raise CutlineError("More pairs prove little by themselves. Test on more subjects.")
     if verdict.rows_needed is None or verdict.difference.estimate >= 0:
         raise CutlineError(
             "The rule did no better than the trivial one, so more rows would not help."

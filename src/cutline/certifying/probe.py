@@ -44,7 +44,13 @@ class Probe:
 
     @classmethod
     def of(
-        cls, table: Table, drawn: Sequence[Chunk], rate: float, inputs: Sequence[str], target: str
+        cls,
+        table: Table,
+        drawn: Sequence[Chunk],
+        rate: float,
+        inputs: Sequence[str],
+        target: str,
+        by: str | None,
     ) -> "Probe":
         """The drawn rows, with their cells in the table's ignored columns."""
         rows = Chunk.joined(drawn)
@@ -53,7 +59,9 @@ class Probe:
         if others := likeliest_keys(others):
             codes = table.rows_at(rows.row_numbers, others).numbers
             rows = replace(rows, numbers=rows.numbers | codes)
-        suspects = tuple(likeliest_keys([*others, *inputs]))
+        suspects = tuple(
+            likeliest_keys(list(dict.fromkeys([*others, *inputs, *filter(None, [by])])))
+        )
         return cls(rows, rate, tuple(inputs), suspects, amounts, target)
 
     def take(self, which: np.ndarray) -> "Probe":

@@ -18,14 +18,17 @@ MOST_EXACT_ROWS = 1_000_000
 """Past this many tested rows, values are rounded up to 13 bits and equal ones are pooled."""
 
 _DROPPED_BITS = 40
-_UNGROUPED = np.empty(0, np.uint64), np.empty(0, bool)
+_MOST_LOSSES, _DROPPED_BITS_OF_LOSSES = 4096, 44
+"""A bound's time grows with the distinct losses, so past this many they are rounded up."""
+_NONE = np.empty(0)
 
 
 @dataclass(frozen=True)
 class Tally:
-    """One entry per tested row, or per pool of like rows."""
+    """One entry per tested row, or per pool of like rows. Arrays that do not apply are empty."""
 
     unit: UnitName
+    is_pooled: bool
     truth: np.ndarray
     """The index of the true label; 0 in regression."""
     answer: np.ndarray
@@ -34,46 +37,62 @@ class Tally:
     """The score with two classes, and the size of the error in regression."""
     count: np.ndarray
     case: np.ndarray
-    """Empty unless rows are grouped, as is `lookalike`, which marks rows that are in no case."""
     lookalike: np.ndarray
+    """Where rows are grouped, those that are in no case."""
+    subjects: np.ndarray
+    """The two subjects of a pair."""
+    stake: np.ndarray
+    """What a mistake on the row costs, in money."""
+    segment: np.ndarray
 
     @property
     def is_grouped(self) -> bool:
-        return len(self.case) > 0
+        return self.unit != "row"
 
     @cached_property
     def cases(self) -> int:
-        return len(self._members[1]) if self.is_grouped else int(self.count.sum())
+        return len(self._members[2]) if self.is_grouped else int(self.count.sum())
 
     @cached_property
-    def _members(self) -> tuple[np.ndarray, np.ndarray]:
-        """The case of each row that is in one, numbered from 0, and the rows in each case."""
-        return np.unique(self.case[~self.lookalike], return_inverse=True, return_counts=True)[1:]
+    def _members(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Of the rows that are in a case: each case's first, each row's case, each case's size."""
+        return np.unique(self.case[~self.lookalike], True, True, True)[1:]
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """For each case, its two subjects, numbered from 0."""
+        return np.unique(self.subjects[self._members[0]], return_inverse=True)[1].reshape(-1, 2)
 
     @property
     def _arrays(self) -> list[np.ndarray]:
-        return [getattr(self, field.name) for field in fields(self)[1:]]
+        return [getattr(self, field.name) for field in fields(self)[2:]]
+
+    def where(self, mask: np.ndarray) -> "Tally":
+        which = np.flatnonzero(mask)
+        own = [array.take(which, axis=0) if len(array) else array for array in self._arrays]
+        return Tally(self.unit, self.is_pooled, *own)
 
     def of_label(self, truth: int) -> "Tally":
-        which = np.flatnonzero(self.truth == truth)
-        own = [array.take(which) if len(array) else array for array in self._arrays]
-        return Tally(self.unit, *own)
+        return self.where(self.truth == truth)
 
     def per_case(self, losses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The distinct mean losses of the cases, and how many cases have each."""
-        losses, counts = self._case_means(losses)
-        distinct = np.unique(losses)
+        losses, counts = self.case_means(losses)
+        if len(distinct := np.unique(losses)) > _MOST_LOSSES:
+            losses = np.minimum(rounded_up(losses, _DROPPED_BITS_OF_LOSSES), distinct[-1])
+            distinct = np.unique(losses)
         return distinct, np.bincount(np.searchsorted(distinct, losses), counts, len(distinct))
 
     def mean(self, losses: np.ndarray) -> float:
         """The loss of an average case."""
-        means, counts = self._case_means(losses)
+        means, counts = self.case_means(losses)
         return float(np.average(means, weights=counts))
 
-    def _case_means(self, losses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def case_means(self, losses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each entry's or case's mean loss, and how many cases it stands for."""
         if not self.is_grouped:
             return losses, self.count
-        case, sizes = self._members
+        _, case, sizes = self._members
         means = np.bincount(case, losses[~self.lookalike]) / sizes
         # Rounding must not lift a mean above the largest loss.
         return np.minimum(means, losses.max()), np.ones(len(sizes))
@@ -92,37 +111,69 @@ class Tally:
     def cut_at(self, threshold: float) -> "Tally":
         return replace(self, answer=(self.value > threshold).view(np.int8))
 
+    def mirrored(self) -> "Tally":
+        return replace(self, value=-self.value)
+
     @classmethod
     def joined(cls, tallies: Sequence["Tally"]) -> "Tally":
         arrays = zip(*(tally._arrays for tally in tallies), strict=True)
-        return cls(tallies[0].unit, *map(np.concatenate, arrays))
+        return cls(tallies[0].unit, False, *map(np.concatenate, arrays))
 
 
-def tally_rows(
-    table: Table, formula: Formula, target: Target, goal: Goal, split: Split, pool: bool = True
-) -> Tally:
-    """Tally the labelled rows that `split` holds out."""
-    chunks = table.chunks([*formula.columns, target.name, *split.unit.columns])
-    tally = partial(_tally_chunk, formula=formula, target=target, goal=goal, split=split)
-    with table.locating():
-        if pool and split.unit.name == "row" and table.rows * split.share > MOST_EXACT_ROWS:
-            return _unpacked(*chunks.map(tally).total(_packed, add=_pooled))
-        return Tally.joined(list(chunks.map(tally)))
+def rounded_up(values: np.ndarray, dropped_bits: int = _DROPPED_BITS) -> np.ndarray:
+    """To fewer bits: by default those of pooled values, which can be cut exactly at the result."""
+    bits = (values + 0.0).view(np.int64)
+    bits += (bits > 0) * (2**dropped_bits - 1)
+    return (bits >> dropped_bits << dropped_bits).view(np.float64)
 
 
-def _tally_chunk(chunk: Chunk, formula: Formula, target: Target, goal: Goal, split: Split) -> Tally:
-    classes = target.classes(chunk)
-    tested = np.flatnonzero((classes >= 0) & split.held_out(chunk))
-    unit, (case, lookalike) = split.unit, _UNGROUPED
-    if unit.name != "row":
-        case, lookalike = unit.cases(chunk).take(tested), unit.is_lookalike(chunk).take(tested)
-    chunk = chunk.only([*formula.columns, target.name])
-    chunk = chunk.take(tested) if len(tested) < len(chunk) else chunk
-    scores = formula.finite_scores(chunk)
-    outcomes = target.objective.outcomes
-    answer, value = outcomes(target.truth(chunk), scores, formula.threshold, goal.trivial)
-    count = np.ones(len(value), np.int64)
-    return Tally(unit.name, classes[tested], answer, value, count, case, lookalike)
+@dataclass(frozen=True)
+class Judge:
+    """Tallies a formula on the labelled rows that a split tests."""
+
+    formula: Formula
+    target: Target
+    goal: Goal
+    by: str | None = None
+
+    def tally(self, table: Table, split: Split, pool: bool = True) -> Tally:
+        chunks = table.chunks([*self._columns, *split.columns])
+        tallies = chunks.map(partial(self.of_chunk, split=split))
+        is_plain = split.unit.name == "row" and not (self.by or self.goal.amounts)
+        with table.locating():
+            if pool and is_plain and table.rows * (split.share or 1) > MOST_EXACT_ROWS:
+                return _unpacked(*tallies.total(_packed, add=_pooled))
+            return Tally.joined(list(tallies))
+
+    @property
+    def _columns(self) -> list[str]:
+        others = [self.target.name, *self.goal.columns, *filter(None, [self.by])]
+        return [*self.formula.columns, *others]
+
+    def of_chunk(self, chunk: Chunk, split: Split) -> Tally:
+        classes, unit = self.target.classes(chunk), split.unit
+        tested = np.flatnonzero((classes >= 0) & split.tested(chunk))
+        chunk, classes = chunk.only([*self._columns, *unit.columns]), classes[tested]
+        chunk = chunk.take(tested) if len(tested) < len(chunk) else chunk
+        scores, cut_offs = self.formula.finite_scores(chunk), self.formula.cut_offs(chunk)
+        outcomes = self.target.objective.outcomes
+        return Tally(
+            unit.name,
+            False,
+            classes,
+            *outcomes(self.target.truth(chunk), scores, cut_offs, self.goal.trivial),
+            np.ones(len(chunk), np.int64),
+            _NONE if unit.name == "row" else unit.cases(chunk),
+            _NONE if unit.name == "row" else unit.is_lookalike(chunk),
+            np.column_stack(unit.subjects(chunk)) if unit.name == "pair" else _NONE,
+            self.goal.stakes(chunk, classes) if self.goal.amounts else _NONE,
+            segment_keys(chunk, self.by) if self.by else _NONE,
+        )
+
+
+def segment_keys(chunk: Chunk, by: str) -> np.ndarray:
+    """A whole number per row, equal within a segment."""
+    return np.where(chunk.is_missing(by), np.uint64(2**64 - 1), chunk.cell_keys(by))
 
 
 Pool = tuple[np.ndarray, np.ndarray]
@@ -130,10 +181,8 @@ Pool = tuple[np.ndarray, np.ndarray]
 
 def _packed(tally: Tally) -> Pool:
     """Each row as one whole number: its value rounded up, with its labels in the spare bits."""
-    bits = (tally.value + 0.0).view(np.int64)
-    bits += (bits > 0) * (2**_DROPPED_BITS - 1)
     labels = tally.truth.astype(np.int64) << 16 | tally.answer
-    return np.unique(bits >> _DROPPED_BITS << _DROPPED_BITS | labels, return_counts=True)
+    return np.unique(rounded_up(tally.value).view(np.int64) | labels, return_counts=True)
 
 
 def _pooled(first: Pool, second: Pool) -> Pool:
@@ -146,4 +195,4 @@ def _pooled(first: Pool, second: Pool) -> Pool:
 
 def _unpacked(keys: np.ndarray, counts: np.ndarray) -> Tally:
     value = (keys >> _DROPPED_BITS << _DROPPED_BITS).view(np.float64)
-    return Tally("row", keys >> 16 & 0xFFFF, keys & 0xFFFF, value, counts, *_UNGROUPED)
+    return Tally("row", True, keys >> 16 & 0xFFFF, keys & 0xFFFF, value, counts, *[_NONE] * 5)

@@ -1,23 +1,33 @@
 """A guaranteed cut-off for any model's scores."""
 
+import operator
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import reduce
+from typing import Any, cast
 
+import msgspec
 import numpy as np
 
-from cutline.arguments import Rate, parse_rate, whole
+from cutline.arguments import as_list, whole
+from cutline.certifying.certify import Terms, Tested
 from cutline.certifying.claims import Claimant
-from cutline.certifying.doubts import Evidence, Splits, find_doubt
+from cutline.certifying.doubts import Splits, find_doubt
+from cutline.certifying.evidence import Evidence
+from cutline.certifying.fingerprints import RowHashes, RowScan
 from cutline.certifying.keys import Outcome, ranks
 from cutline.certifying.labels import check_labelled, find_target, note_unlabelled
 from cutline.certifying.names import names_a_key
 from cutline.certifying.probe import Probe, likeliest_keys, probe_rate
+from cutline.certifying.scope import find_scope
 from cutline.certifying.split import Split, Unit
 from cutline.errors import CutlineError
 from cutline.rule.formula import Formula, Weighted
-from cutline.rule.goal import Goal
-from cutline.rule.guarantee import Guarantee
-from cutline.rule.target import Target
+from cutline.rule.goal import Cap, Goal
+from cutline.rule.profiles import profiles, round_ranges
+from cutline.rule.record import Record
+from cutline.rule.score_counts import ScoreCounts
+from cutline.rule.target import Sides, Target
+from cutline.rule.training import Fingerprint, RowCounts, Training, group_fields
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column, find_columns
 from cutline.tables.opening import open_source
@@ -25,8 +35,8 @@ from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
 from cutline.tables.table import Table
 from cutline.terms.products import Factor, Product
+from cutline.version import __version__
 from cutline.words.claims import doubt_sentences
-from cutline.words.screen import guarantee_text
 
 _TELLING_COLUMNS = 5
 _LARGE_SET = 5
@@ -34,83 +44,108 @@ _BACKWARDS_AUC, _BACKWARDS_ERRORS = 0.4, 3
 
 
 @dataclass(frozen=True)
-class Cutoff:
-    """Accept a case when its score is strictly above `threshold`, or if `lower` strictly below."""
+class Scores:
+    """A table of a model's scores, with its own spelling of the columns that have a role."""
 
-    threshold: float
-    guarantee: Guarantee
+    table: Table
     score: str
-    target: Target
-    lower: bool = False
+    target: str
+    groups: tuple[str, ...]
+    by: str | None
 
-    def __str__(self) -> str:
-        passes = f"{self.score!r} {'<' if self.lower else '>'} {self.threshold!r}"
-        accept = f"Accept {self.target.labels[1].text!r} when {passes}"
-        return f"{accept}\n\n{guarantee_text(self.guarantee, self.target, Goal())}"
+    @property
+    def needed(self) -> list[str]:
+        return [self.score, self.target, *self.groups, *filter(None, [self.by])]
 
 
-def threshold(
-    table: Any,
-    score: str,
-    target: str,
-    accept: object,
-    max_false_accept: Rate,
-    *,
-    lower: bool = False,
-    group: str | None = None,
-    confidence: Rate = 0.95,
-    tries: int = 1,
-    seed: int = 0,
-    keep_copies: bool = False,
-    independent: bool = False,
-    **reading: Any,
-) -> Cutoff:
-    """The lowest cut-off that accepts at most `max_false_accept` of the other class.
-
-    Higher scores must mean `accept`, or if `lower` is true lower ones, as with a distance. The
-    model must not have been trained on these rows.
-    """
-    goal = Goal(max_false_accept=parse_rate(max_false_accept, "--max-false-accept"))
-    level, tries = parse_rate(confidence, "--confidence"), whole(tries, "--tries", 1)
-    scores, score, target, group = _read(table, ReadOptions(**reading), score, target, group)
-    labels = _two_labels(scores, score, target).with_sides([accept])
-    stated = Split(1.0, whole(seed, "--seed", 0), Unit.of_group(group))
-    rate = probe_rate(scores.rows, len(scores.columns))
-    drawn = _checked_sample(scores, score, labels, stated, rate)
-    sign = -1.0 if lower else 1.0
-    if _runs_backwards(sign * drawn.numbers[score], labels.classes(drawn) == 1):
-        raise CutlineError(_backwards(score, labels, lower))
+def find_threshold(
+    scores: Scores, sides: Sides, cap: Goal, lower: bool, terms: Terms, seed: int
+) -> Tested:
+    """The rule on the one column that keeps to the cap. A `lower` score is given the weight -1."""
+    level, tries, sign = terms.level(), terms.checked_tries, -1.0 if lower else 1.0
+    table, score = scores.table, scores.score
+    target = _two_labels(table, score, scores.target).with_sides(sides)
+    stated = Split(1.0, whole(seed, "--seed", 0), Unit.of_groups(scores.groups))
+    scan, rate = RowScan(table.rows), probe_rate(table.rows, len(table.columns))
+    hashes, drawn = _checked_sample(scores, target, stated, scan, rate)
+    values, classes = sign * drawn.numbers[score], target.classes(drawn)
+    if _runs_backwards(values, classes == 1):
+        raise CutlineError(_backwards(score, target, lower))
     splits = Splits(stated)
-    if not independent:
-        probe = _with_telling_columns(Probe.of(scores, [drawn], rate, [score], target))
-        outcome = Outcome.of_scores(drawn.numbers[score], labels.classes(drawn))
-        splits = find_doubt(stated, probe, outcome, keep_copies)
+    if not terms.independent:
+        probe = Probe.of(table, [drawn], rate, [score], target.name, scores.by)
+        outcome = Outcome.of_scores(drawn.numbers[score], classes)
+        splits = find_doubt(stated, _with_telling_columns(probe), outcome, terms.keep_copies)
     if splits.second:
-        scores = scores.for_many_passes([score, target, *splits.columns])
-    as_is = Formula((0.0,), (Weighted(Product((Factor(score, 0.0),)), ((sign,),)),), 0.0)
-    claimant = Claimant(labels, goal, level, tries, "fresh")
-    cut, guarantee = Evidence.gathered(claimant, scores, as_is, splits, pool=False).cut_off()
+        table = table.for_many_passes([*scores.needed, *splits.columns])
+    scope = find_scope(table, target, stated, None, scores.by)
+    claimant = Claimant(target, cap, level, tries, "fresh", scope, terms.approximate)
+    evidence = Evidence.gathered(claimant, table, _as_is(score, sign, 0.0, 0.0), splits, pool=False)
+    evidence = evidence.under_cap(cast(Cap, cap.cap), None)
+    rows = scan.fingerprint(hashes, hashes.rows, splits.doubts_copies)
+    counts = ScoreCounts.of(values, classes, np.full(2, rate))
+    return Tested(_as_rule(scores, evidence, sign, terms, rows, counts, drawn), evidence)
+
+
+def _as_is(score: str, sign: float, fill: float, threshold: float) -> Formula:
+    return Formula((0.0,), (Weighted(Product((Factor(score, fill),)), ((sign,),)),), threshold)
+
+
+def _as_rule(
+    scores: Scores,
+    evidence: Evidence,
+    sign: float,
+    terms: Terms,
+    rows: Fingerprint,
+    counts: ScoreCounts,
+    sample: Chunk,
+) -> Record:
+    """A missing score counts as one below all that were seen, and so does not pass."""
+    guarantee, claimant, table = evidence.guarantee(), evidence.claimant, scores.table
     if guarantee.bound is None:
         why = f"There is no cut-off: {guarantee.no_bound_because}."
         raise CutlineError(" ".join([why, *doubt_sentences(guarantee)]))
-    return Cutoff(sign * cut + 0.0, guarantee, score, labels, lower)
+    cut, cells = evidence.formula.threshold, sample.numbers[scores.score]
+    formula = _as_is(scores.score, sign, sign * min(counts.cuts[0], cut) + 0.0, cut)
+    ranges = round_ranges({scores.score: (cells.min(), cells.max())})
+    training = Training(
+        cutline=__version__,
+        seed=evidence.splits.stated.seed,
+        rows=RowCounts(rows.rows, 0, rows.rows, table.rows - rows.rows),
+        holdout_share=1.0,
+        features="linear",
+        learner="threshold",
+        **group_fields(scores.groups),
+        by=scores.by,
+        keep_copies=terms.keep_copies,
+        independent=terms.independent,
+        compared={},
+        profiles=profiles(formula, sample, ranges),
+        fingerprint=Fingerprint("", 0.0, 0.0, "", ""),
+        tested=(msgspec.structs.replace(rows, spent=True),),
+        scores=counts,
+    )
+    others = (Column(name, "ignored") for name in table.columns if name not in scores.needed[:2])
+    columns = (table.columns[scores.score], *others)
+    return Record.sealed(claimant.target, claimant.goal, guarantee, columns, formula, training)
 
 
-def _read(
-    data: Any, read_options: ReadOptions, score: str, target: str, group: str | None
-) -> tuple[Table, str, str, str | None]:
-    """The table, and its own spelling of the three names."""
-    asked = [str(name) for name in (score, target, group) if name is not None]
+def read_scores(
+    data: Any, read_options: ReadOptions, score: str, target: str, terms: Terms
+) -> Scores:
+    groups = as_list(terms.group)
+    asked = [str(score), str(target), *groups, *as_list(terms.by)]
     source = open_source(data, read_options, asked)
-    score, target, *groups = names = find_columns(asked, source.names, source.name)
+    score, target, *coded = names = find_columns(asked, source.names, source.name)
     if len(set(names)) < len(names):
-        raise CutlineError("--score, --target and --group must name different columns.")
+        raise CutlineError("--score, --target, --group and --by must name different columns.")
     others = likeliest_keys([name for name in source.names if name not in names])
-    known = [Column(name, "category", coded=True) for name in groups]
+    known = [Column(name, "category", coded=True) for name in coded]
     known += [Column(name, "ignored") for name in others]
     verbatim = [target, *filter(names_a_key, others)]
     table = read_table(source, read_options, known=known, infer=names[:2], verbatim=verbatim)
-    return table.for_many_passes(names), score, target, next(iter(groups), None)
+    by = None if terms.by is None else coded[-1]
+    return Scores(table.for_many_passes(names), score, target, tuple(coded[: len(groups)]), by)
 
 
 def _two_labels(table: Table, score: str, target: str) -> Target:
@@ -122,19 +157,23 @@ def _two_labels(table: Table, score: str, target: str) -> Target:
     return found
 
 
-def _checked_sample(table: Table, score: str, target: Target, split: Split, rate: float) -> Chunk:
-    """Some of the labelled rows, once all are known to have a score."""
+def _checked_sample(
+    scores: Scores, target: Target, split: Split, scan: RowScan, rate: float
+) -> tuple[RowHashes, Chunk]:
+    """The hashes of the labelled rows and some of those, once all are known to have a score."""
 
-    def look(chunk: Chunk) -> tuple[int, Chunk]:
+    def look(chunk: Chunk) -> tuple[RowHashes, Chunk]:
         labelled = check_labelled(chunk, target, split.unit.columns)
-        unscored = chunk.is_missing(score) & labelled
-        chunk.refuse(unscored, score, "is no score. Give every labelled row one.")
-        return labelled.sum(), chunk.take(np.flatnonzero(labelled & split.sampled(chunk, rate)))
+        unscored = chunk.is_missing(scores.score) & labelled
+        chunk.refuse(unscored, scores.score, "is no score. Give every labelled row one.")
+        hashes = scan(chunk.row_hashes([target.name, scores.score]), labelled, labelled)
+        return hashes, chunk.take(np.flatnonzero(labelled & split.sampled(chunk, rate)))
 
-    with table.locating():
-        found = list(table.chunks([score, target.name, *split.unit.columns]).map(look))
-    note_unlabelled(table, target, sum(count for count, _ in found))
-    return Chunk.joined([chunk for _, chunk in found])
+    with scores.table.locating():
+        hashes, chunks = zip(*scores.table.chunks(scores.needed).map(look), strict=True)
+    total = reduce(operator.add, hashes)
+    note_unlabelled(scores.table, target, total.rows)
+    return total, Chunk.joined(chunks)
 
 
 def _backwards(score: str, target: Target, lower: bool) -> str:
@@ -142,7 +181,7 @@ def _backwards(score: str, target: Target, lower: bool) -> str:
     way, remedy = ("higher", "Leave out") if lower else ("lower", "For a distance, give")
     return (
         f"Column {score!r} runs backwards: {good!r} scores {way} than {bad!r}. "
-        f"{remedy} --lower, or check --accept."
+        f"{remedy} --lower, or check the label."
     )
 
 

@@ -1,18 +1,11 @@
 """cutline certify"""
 
-from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
-
-from cutline.certifying.certify import Terms, certify
-from cutline.cli.shared import AS_DETECTED, Data, Json, Reading, RuleFile, print_json, print_text
+from cutline.cli.flags import Guarantee, Reading, merged
+from cutline.cli.shared import Data, Json, Output, Report, RuleFile, print_json, print_text
 from cutline.front import load
+from cutline.jobs.certify import certify
 from cutline.output import check_outputs
 from cutline.words.screen import guarantee_text
-
-Testing = Annotated[Terms, Parameter(name="*")]
-RULES_OWN = Terms()
 
 
 def run(
@@ -20,10 +13,11 @@ def run(
     data: Data,
     /,
     *,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
-    terms: Testing = RULES_OWN,
+    output: Output = None,
+    report: Report = None,
     json: Json = False,
-    reading: Reading = AS_DETECTED,
+    terms: Guarantee = None,
+    reading: Reading = None,
 ) -> None:
     """Get a new guarantee for a saved rule from fresh labelled rows. The rule is unchanged.
 
@@ -32,9 +26,9 @@ def run(
     output
         Also save the rule, with its new guarantee, in this file.
     """
-    check_outputs([output], [rule])
+    check_outputs([output, report], [rule])
     loaded = load(rule)
-    guarantee = certify(loaded, data, output=output, **vars(terms), **vars(reading))
+    guarantee = certify(loaded, data, output=output, report=report, **merged(terms, reading))
     if json:
         print_json({"guarantee": guarantee})
     else:

@@ -1,12 +1,11 @@
 """cutline lecture"""
 
 import re
-from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from cutline.cli.shared import Json, print_json, print_text
+from cutline.cli.shared import Json, Output, print_json, print_text
 from cutline.lectures import LECTURES, lecture
 from cutline.output import check_outputs
 from cutline.progress import notes
@@ -16,7 +15,7 @@ def run(
     name: str | None = None,
     /,
     *,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     json: Json = False,
     seed: int = 0,
     runs: int | None = None,

@@ -1,6 +1,7 @@
 """cutline plan"""
 
 from cutline.certifying.plan import plan
+from cutline.cli.flags import Caps, merged
 from cutline.cli.shared import Json, RuleFile, print_json, print_text
 from cutline.front import load
 
@@ -10,7 +11,6 @@ def run(
     /,
     *,
     max_error: str | None = None,
-    max_false_accept: str | None = None,
     max_cost: float | None = None,
     expected: str | None = None,
     cost_false_accept: float = 1.0,
@@ -18,6 +18,7 @@ def run(
     confidence: str = "0.95",
     tries: int = 1,
     json: Json = False,
+    caps: Caps = None,
 ) -> None:
     """Work out how many test rows give an 80% chance to prove a claim.
 
@@ -27,8 +28,6 @@ def run(
     ----------
     max_error
         The error rate to prove, as in 2%.
-    max_false_accept
-        The share of false accepts to prove. The answer counts rows of the class to reject.
     max_cost
         The cost per row to prove.
     expected
@@ -45,13 +44,13 @@ def run(
     result = plan(
         load(rule) if rule else None,
         max_error=max_error,
-        max_false_accept=max_false_accept,
         max_cost=max_cost,
         expected=expected,
         cost_false_accept=cost_false_accept,
         cost_false_reject=cost_false_reject,
         confidence=confidence,
         tries=tries,
+        **merged(caps),
     )
     if json:
         print_json(result)

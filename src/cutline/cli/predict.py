@@ -1,11 +1,6 @@
 """cutline predict"""
 
-from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
-
-from cutline.cli.shared import AS_DETECTED, Data, Reading, RuleFile
+from cutline.cli.shared import AS_DETECTED, Data, Output, Reading, RuleFile
 from cutline.front import load
 from cutline.output import check_outputs, destination
 from cutline.report.spreadsheet import write_predictions
@@ -16,7 +11,7 @@ def run(
     data: Data,
     /,
     *,
-    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    output: Output = None,
     probability: bool = False,
     reasons: int = 0,
     keep: list[str] | None = None,

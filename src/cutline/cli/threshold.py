@@ -1,7 +1,8 @@
 """cutline threshold"""
 
-from cutline.certifying.threshold import threshold
-from cutline.cli.shared import AS_DETECTED, Data, Json, Reading, print_json, print_text
+from cutline.cli.flags import Caps, Guarantee, Labels, Reading, merged
+from cutline.cli.shared import Data, Json, Output, Report, print_json, print_text
+from cutline.jobs.threshold import threshold
 
 
 def run(
@@ -10,63 +11,38 @@ def run(
     *,
     score: str,
     target: str,
-    accept: str,
-    max_false_accept: str,
     lower: bool = False,
-    group: str | None = None,
-    confidence: str = "0.95",
-    tries: int = 1,
+    output: Output = None,
+    report: Report = None,
     seed: int = 0,
-    keep_copies: bool = False,
-    independent: bool = False,
     json: Json = False,
-    reading: Reading = AS_DETECTED,
+    labels: Labels = None,
+    caps: Caps = None,
+    terms: Guarantee = None,
+    reading: Reading = None,
 ) -> None:
-    """Find the lowest cut-off for any model's scores that keeps false accepts under a cap.
+    """Find the best cut-off for any model's scores that is proven to keep to a cap.
 
     The model must not have been trained on these rows.
 
     Parameters
     ----------
     score
-        The column of scores, on any scale. Higher means the accepted label.
+        The column of scores, on any scale. Higher means the label to accept or flag.
     target
         The column of true labels.
-    accept
-        The label to accept.
-    max_false_accept
-        The share of the other label that may be accepted, as in 0.1%.
     lower
-        Lower scores mean the accepted label, as with a distance.
-    group
-        A column that names rows which belong together, such as one person's.
-    confidence
-        The chance that each claim holds.
-    tries
-        How many models these rows are used to choose among.
+        Lower scores mean that label, as with a distance.
+    output
+        Save the cut-off in this file, as a rule on the one column.
     seed
-        Decides which rows of a large table are examined for copies and keys.
-    keep_copies
-        Treat identical rows as separate cases.
-    independent
-        Rows (or groups) are independent, whatever values they share.
+        Decides which rows are examined for copies and keys, or plan a test of the bad rate.
     """
-    cutoff = threshold(
-        data,
-        score,
-        target,
-        accept,
-        max_false_accept,
-        lower=lower,
-        group=group,
-        confidence=confidence,
-        tries=tries,
-        seed=seed,
-        keep_copies=keep_copies,
-        independent=independent,
-        **vars(reading),
+    typed = merged(labels, caps, terms, reading)
+    found = threshold(
+        data, score, target, lower=lower, seed=seed, output=output, report=report, **typed
     )
     if json:
-        print_json({"threshold": cutoff.threshold, "guarantee": cutoff.guarantee})
+        print_json({"threshold": found.threshold, "guarantee": found.guarantee})
     else:
-        print_text(cutoff)
+        print_text(found)

@@ -47,6 +47,9 @@ class LinearFamily:
     def further_trials(self) -> list[Trial]:
         return []
 
+    def gives_log_odds(self, candidate: Any) -> bool:
+        return bool(self.sample.objective.n_labels) and candidate.is_convex
+
     def fit(self, candidate: Any, all_rows: AllRows) -> tuple[Sequence[Term], np.ndarray]:
         blocks = None if self.sample.is_all else all_rows(self.terms).map(self.scaling.applied)
         return self.terms, self.scaling.in_original_units(self._weights(candidate, blocks))

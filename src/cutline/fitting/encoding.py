@@ -9,7 +9,7 @@ import numpy as np
 from cutline import limits
 from cutline.blocks import Blocks
 from cutline.certifying.doubts import Splits
-from cutline.certifying.split import Purpose
+from cutline.certifying.split import Purpose, draws
 from cutline.errors import CutlineError
 from cutline.fitting.roles import Roles
 from cutline.fitting.survey import Survey, training_classes
@@ -79,7 +79,7 @@ class TrainingRows:
         categories = chunk.texts.keys() & self.roles.inputs
         if split.unit.name == "group" and split.unit.columns[0] in categories:
             split = self.survey.splits.stated
-        cases = split.draws(split.unit.cases(chunk), Purpose.FOLD)
+        cases = draws(split.unit.cases(chunk), split.seed, Purpose.FOLD)
         rows = encode(chunk, np.arange(len(chunk)), (), self.roles, self.weight_unit)
         classes = self.roles.target.classes(chunk)
         sample = Sample.drawn(self.objective, rows, classes, self.survey.rates, cases)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from cutline.fitting.profiles import Range
 from cutline.rule.formula import Formula, Weighted
+from cutline.rule.profiles import Range
 from cutline.tables.chunk import Chunk
 from cutline.terms.categories import Categories
 from cutline.terms.kinds import Term

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec.structs import replace
 
+from cutline.certifying.money import at_least_cost
 from cutline.errors import CutlineError
-from cutline.families.candidates import MULTINOMIAL, SHIFTED, WEIGHTED
 from cutline.families.card.levels import fewest_rows
 from cutline.families.card.spec import CardSpec
 from cutline.fitting.calibrating import calibrate
@@ -18,33 +18,46 @@ from cutline.fitting.fallbacks import (
     with_least_for_gaps,
     with_other_categories,
 )
+from cutline.fitting.goals import usual_amounts
 from cutline.fitting.options import FitOptions
 from cutline.fitting.points import card_lines
 from cutline.fitting.statistics import with_statistics
 from cutline.fitting.survey import Survey
 from cutline.rule.formula import Formula, Weighted
+from cutline.rule.score_counts import ScoreCounts
 from cutline.selection.select import Model
 
 _FEWEST_RARE_ROWS = 10
 _POINTS_TO_DOUBLE_THE_ODDS = 20
 
 
-def build_formula(model: Model, rows: TrainingRows, options: FitOptions, spec: CardSpec) -> Formula:
-    slope = _log_odds_per_unit(model, options)
-    formula = _from_weights(model, rows.survey, options, spec, slope)
-    if rows.objective.n_labels:
-        found = calibrate(formula.scores(rows.survey.sample), rows.sample, slope)
-        scale = options.points_scale
-        formula = scale.shifted(formula, found) if scale else replace(formula, calibration=found)
-    return with_statistics(formula, rows.survey)
+def build_formula(
+    model: Model, rows: TrainingRows, options: FitOptions, spec: CardSpec
+) -> tuple[Formula, ScoreCounts | None]:
+    """The formula, and if it has one score, how the training rows lie along that."""
+    survey, slope = rows.survey, _log_odds_per_unit(model, options)
+    formula = _from_weights(model, survey, options, spec, slope)
+    scores, target = formula.scores(survey.sample), survey.roles.target
+    if target.labels:
+        formula = replace(formula, calibration=calibrate(scores, rows.sample, slope))
+    if (scale := options.points_scale) and formula.calibration:
+        formula = scale.shifted(formula, formula.calibration)
+        scores = scores + formula.intercepts[0]
+    goal, found = survey.roles.goal, formula.calibration
+    if goal.amounts and found and found.slope > 0:
+        formula = at_least_cost(formula, goal, usual_amounts(survey), target.flags)
+    formula = with_statistics(formula, survey, scores[0])
+    if len(scores) > 1:
+        return formula, None
+    return formula, ScoreCounts.of(scores[0], target.classes(survey.sample), survey.rates)
 
 
 def _log_odds_per_unit(model: Model, options: FitOptions) -> float | None:
     """None unless the model was fitted by likelihood."""
-    if model.features in ("bins", "ramps") and options.learner == "auto":
+    if model.features in ("bins", "ramps") and model.gives_log_odds:
         scale = options.points_scale
         return math.log(2) / (scale.to_double if scale else _POINTS_TO_DOUBLE_THE_ODDS)
-    return 1.0 if any(name in model.learner for name in (WEIGHTED, SHIFTED, MULTINOMIAL)) else None
+    return 1.0 if model.gives_log_odds else None
 
 
 def _from_weights(
@@ -72,7 +85,7 @@ def _with_fallbacks(
     terms: list[Weights], survey: Survey, options: FitOptions, fewest: int
 ) -> list[Weights]:
     """With --accept a high score grants something, so a gap or a typo must not earn one."""
-    cautious, sample = bool(options.sides[0]), survey.sample
+    cautious, sample = bool(options.sides.named) and not options.sides.flags, survey.sample
     terms = [with_other_categories(term, w, sample, fewest, cautious) for term, w in terms]
     if options.features == options.learner == "auto":
         terms = held_within(terms, survey.ranges)

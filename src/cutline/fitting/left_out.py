@@ -17,6 +17,8 @@ from cutline.tables.table import Table
 IDENTIFIER = "looks like an identifier"
 _COUNTER = "counts the rows"
 _DATE = "holds dates, and new rows will have later ones"
+_LATER = "holds dates after the row's time, which may not be known then"
+_FEW_LATER = 0.05
 
 _ROWS_JUDGED, _FEWEST_ROWS = 10_000, 30
 _TELLING_TIES = 12
@@ -35,10 +37,14 @@ def left_out(table: Table, inputs: list[str], wanted: Collection[str]) -> list[s
 
 
 def note_left_out(name: str, reason: str) -> None:
-    notes.warning("Left out column %r, which %s. To use it, give --use.", name, reason)
+    by_time = " To test on the latest rows, give --time." * (reason == _DATE)
+    notes.warning("Left out column %r, which %s. To use it, give --use.%s", name, reason, by_time)
 
 
 def _reason(table: Table, head: Chunk, name: str) -> str | None:
+    if table.columns[name].before:
+        days = head.numbers[name]
+        return _LATER if np.sum(days < 0) > _FEW_LATER * np.sum(~np.isnan(days)) else None
     if table.columns[name].kind == "date":
         return _DATE
     # A blank first name among real ones, which became "1", is a data frame's saved index.

@@ -1,13 +1,15 @@
 """The options of `fit`, shared by Python and the command line."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from cutline.arguments import parse_costs, parse_rate
+from cutline.arguments import parse_rate
+from cutline.certifying.aims import CapOptions, CostOptions, LabelOptions
+from cutline.certifying.certify import Terms
 from cutline.errors import CutlineError, listing
 from cutline.fitting.scale import Scale
 from cutline.objectives import Objective, Regression, TwoClasses
+from cutline.rule.goal import Goal
 
 Task = Literal["classify", "regress"]
 Learner = Literal["auto", "perceptron", "pocket", "least-squares", "optimal"]
@@ -16,34 +18,6 @@ Features = Literal["auto", "linear", "squares", "poly2", "poly3", "bins", "ramps
 MAY_BE_CARDS = ("auto", "bins", "ramps")
 _DEFAULT_HOLDOUT = 0.3
 _DEFAULT_COVERAGE = 0.9
-
-
-@dataclass(frozen=True, kw_only=True)
-class GoalOptions:
-    """What the rule is for.
-
-    Parameters
-    ----------
-    accept
-        The label that a high score means. Required with costs or a cap. Repeat it for more.
-    reject
-        A label to reject. Repeat it for more. Rows of any other label are then left out.
-    cost_false_accept
-        What it costs to accept a row of the other label (default 1).
-    cost_false_reject
-        What it costs to reject a row of the accepted label (default 1).
-    max_false_accept
-        Cap the share of the other label that is accepted, as in 0.1%, in place of costs.
-    task
-        Needed only when the target holds 3 to 20 whole numbers.
-    """
-
-    accept: tuple[str, ...] = ()
-    reject: tuple[str, ...] = ()
-    cost_false_accept: float | None = None
-    cost_false_reject: float | None = None
-    max_false_accept: str | float | None = None
-    task: Task | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,6 +36,8 @@ class ColumnOptions:
         A column whose numbers are codes, not amounts. Repeat it for more.
     weight
         A column of weights, used in training only.
+    task
+        Needed only when the target holds 3 to 20 whole numbers.
     """
 
     ignore: tuple[str, ...] = ()
@@ -69,6 +45,7 @@ class ColumnOptions:
     use: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     weight: str | None = None
+    task: Task | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,78 +89,83 @@ class ShapeOptions:
 
 
 @dataclass(frozen=True, kw_only=True)
-class GuaranteeOptions:
-    """How the rule is tested.
+class HoldoutOptions:
+    """Which rows test the rule.
 
     Parameters
     ----------
-    group
-        A column that names rows which belong together, such as one person's.
-    keep_copies
-        Treat identical rows as separate cases.
-    independent
-        Rows (or groups) are independent, whatever values they share.
     holdout
         The share of rows kept back for the guarantee (default 0.3). 0 trains on every row.
+    time
+        A column of dates. The latest rows are held out, and other dates become days before it.
+    test_from
+        With --time, the first date of the rows to hold out, in place of a share.
     test
         A table of other rows for the guarantee, in place of a hold-out.
-    confidence
-        The chance that each claim holds.
-    tries
-        How many rules you will try on these rows before you keep one.
     coverage
         In regression, the share of new rows that the band must cover (default 0.9).
     seed
         Decides the hold-out and every other random choice.
     """
 
-    group: str | None = None
-    keep_copies: bool = False
-    independent: bool = False
     holdout: str | float | None = None
+    time: str | None = None
+    test_from: str | None = None
     test: str | None = None
-    confidence: str | float = 0.95
-    tries: int = 1
     coverage: str | float | None = None
     seed: int = 0
 
 
+FIT_GROUPS = (
+    LabelOptions,
+    CostOptions,
+    CapOptions,
+    ColumnOptions,
+    ShapeOptions,
+    HoldoutOptions,
+    Terms,
+)
+
+
 @dataclass(frozen=True, kw_only=True)
-class FitOptions(GuaranteeOptions, ShapeOptions, ColumnOptions, GoalOptions):
+class FitOptions(
+    Terms, HoldoutOptions, ShapeOptions, ColumnOptions, CapOptions, CostOptions, LabelOptions
+):
     """All of them, checked against each other."""
 
     def __post_init__(self) -> None:
         _check_choice("--task", self.task or "classify", Task)
         _check_choice("--learner", self.learner, Learner)
         _check_choice("--features", self.features, Features)
-        if self.costs != (1, 1) and self.cap is not None:
-            raise CutlineError("Give costs or --max-false-accept, not both.")
-        accept, reject = self.sides
-        if reject and not accept:
-            raise CutlineError("--reject needs --accept, to say which labels are accepted.")
-        if not accept and (self.cap is not None or self.costs != (1, 1)):
-            raise CutlineError("Costs and caps need --accept, to say which label is accepted.")
-        if self.points_scale and not accept:
-            raise CutlineError("--scale needs --accept, to say which label the odds are of.")
-        if self.points_scale and (self.learner != "auto" or self.features not in MAY_BE_CARDS):
-            raise CutlineError("--scale is for cards. Leave out --learner and --features.")
-        if self.test is not None and self.holdout_share:
-            raise CutlineError("Give --test or --holdout, not both.")
+        has_sides, is_card = self.sides.named, self.features in MAY_BE_CARDS
+        clashes = {
+            "Costs and caps need --accept or --flag, to say which label a high score means.": (
+                self.goal != Goal() and not has_sides
+            ),
+            "--scale needs --accept, to say which label the odds are of.": (
+                self.points_scale and not has_sides
+            ),
+            "--scale is for cards. Leave out --learner and --features.": (
+                self.points_scale and (self.learner != "auto" or not is_card)
+            ),
+            "Give --test or --holdout, not both.": self.test is not None and self.holdout_share,
+            "--test-from needs --time, to say which column holds the dates.": (
+                self.test_from is not None and self.time is None
+            ),
+            "Give one of --test-from, --holdout and --test.": (
+                self.test_from is not None and (self.test is not None or self.holdout is not None)
+            ),
+        }
+        if clash := next(filter(clashes.get, clashes), None):
+            raise CutlineError(clash)
 
     @property
-    def sides(self) -> tuple[list[object], list[object]]:
-        """The labels to accept, and those to reject."""
-        return _values(self.accept), _values(self.reject)
-
-    @property
-    def costs(self) -> tuple[float, float]:
-        """Of a false accept and of a false reject."""
-        return parse_costs(self.cost_false_accept, self.cost_false_reject)
-
-    @property
-    def cap(self) -> float | None:
-        given = self.max_false_accept
-        return None if given is None else parse_rate(given, "--max-false-accept")
+    def goal(self) -> Goal:
+        """As it was stated."""
+        costed, capped = self.costed(self.sides.flags), self.capped(self.sides.flags)
+        if capped and costed not in (None, Goal()):
+            raise CutlineError("Give costs or a cap, not both.")
+        return capped or costed or Goal()
 
     @property
     def points_scale(self) -> Scale | None:
@@ -206,7 +188,7 @@ class FitOptions(GuaranteeOptions, ShapeOptions, ColumnOptions, GoalOptions):
         has_two, is_amount = isinstance(objective, TwoClasses), isinstance(objective, Regression)
         misfits = {
             "--coverage is for regression": self.coverage is not None and not is_amount,
-            "--accept, costs and caps are for two classes": bool(self.sides[0]) and not has_two,
+            "--accept, costs and caps are for two classes": self.sides.named and not has_two,
             "--learner optimal is for two classes": self.learner == "optimal" and not has_two,
             f"--learner {self.learner} is for classes": (
                 self.learner in ("perceptron", "pocket") and is_amount
@@ -217,19 +199,6 @@ class FitOptions(GuaranteeOptions, ShapeOptions, ColumnOptions, GoalOptions):
         }
         if misfit := next(filter(misfits.get, misfits), None):
             raise CutlineError(f"{misfit}, and the target holds {objective}.")
-
-
-def as_list(given: Any) -> list[str]:
-    """The values of a flag that repeats, which Python may give as one value or a dict."""
-    if isinstance(given, Mapping):
-        return [f"{name}={value}" for name, own in given.items() for value in as_list(own)]
-    return list(map(str, _values(given)))
-
-
-def _values(given: Any) -> list[object]:
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        return list(given)
-    return [] if given is None else [given]
 
 
 def _check_choice(flag: str, value: object, choices: Any) -> None:

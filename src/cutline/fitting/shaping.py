@@ -10,10 +10,10 @@ from typing import get_args
 
 import numpy as np
 
-from cutline.arguments import whole
+from cutline.arguments import as_list, whole
 from cutline.errors import CutlineError, listing
 from cutline.families.card.spec import CardSpec, ColumnSpec, Trend
-from cutline.fitting.options import FitOptions, as_list
+from cutline.fitting.options import FitOptions
 from cutline.fitting.spec_file import ColumnEntry
 from cutline.fitting.survey import Survey
 from cutline.tables.cells.text import category_key
@@ -80,7 +80,9 @@ def _trends(survey: Survey, options: FitOptions) -> dict[str, Trend]:
 def _special(survey: Survey, given: str) -> tuple[list[str], float]:
     """The columns in which a number is a code, and the number."""
     column, _, text = given.rpartition("=")
-    names = [_input(survey, column, f"--special {given}")] if column else list(survey.ranges)
+    names = (
+        [_input(survey, column, f"--special {given}")] if column else survey.roles.numeric_inputs
+    )
     try:
         code = float(text)
     except ValueError:

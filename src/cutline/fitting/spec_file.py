@@ -3,7 +3,6 @@
 import os
 import tomllib
 from collections.abc import Collection, Mapping
-from difflib import get_close_matches
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ import numpy as np
 
 from cutline.errors import CutlineError
 from cutline.families.card.spec import Trend
+from cutline.keywords import suggestion
 
 
 class ColumnEntry(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -37,8 +37,7 @@ def read_spec(spec: Any, known: Collection[str]) -> tuple[dict[str, Any], dict[s
     columns = content.pop("columns", {})
     options = {str(key).replace("-", "_"): value for key, value in content.items()}
     for key in options.keys() - set(known):
-        close = get_close_matches(key, list(known), 1)
-        hint = f" Did you mean {close[0]!r}?" if close else ""
+        hint = suggestion(key, list(known))
         raise CutlineError(f"The spec's entry {key!r} is no option of fit.{hint}")
     if not isinstance(columns, Mapping):
         raise CutlineError("The spec's entry 'columns' must hold a table for each column.")

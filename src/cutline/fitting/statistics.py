@@ -14,10 +14,9 @@ from cutline.terms.kinds import Term
 _STRONG_SHARE = 0.1
 
 
-def with_statistics(formula: Formula, survey: Survey) -> Formula:
+def with_statistics(formula: Formula, survey: Survey, scores: np.ndarray) -> Formula:
     """With each term's spread, what it gives the best-scoring rows, and the rows on each line."""
     sample, has_bad = survey.sample, isinstance(survey.roles.target.objective, TwoClasses)
-    scores = formula.scores(sample)[0]
     strong = scores >= np.quantile(scores, 1 - _STRONG_SHARE)
     parts = []
     for part, (bad, others) in zip(formula.terms, _line_counts(formula, survey), strict=True):

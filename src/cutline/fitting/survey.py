@@ -13,8 +13,8 @@ from cutline.certifying.labels import check_labelled, note_unlabelled
 from cutline.certifying.probe import Probe, probe_rate
 from cutline.certifying.split import Split
 from cutline.errors import CutlineError
-from cutline.fitting.profiles import Range, round_ranges
 from cutline.fitting.roles import Roles
+from cutline.rule.profiles import Range, round_ranges
 from cutline.rule.training import Fingerprint
 from cutline.selection.sample import sample_budget, sampling_rates
 from cutline.tables.chunk import Chunk
@@ -33,7 +33,7 @@ class Survey:
     """The share of each label's training rows that is in the sample."""
     sample: Chunk
     ranges: dict[str, Range]
-    """Round numbers that enclose each numeric input's training values."""
+    """Round numbers that enclose the training values of each numeric input and amount."""
     complete_columns: bool
     """Whether no labelled row lacks an input. Only looked into where nothing is held out."""
     trained: Fingerprint
@@ -77,7 +77,7 @@ def survey_table(table: Table, roles: Roles, stated: Split, trust: Trust) -> Sur
     survey, drawn = _surveyed(table, roles, Splits(stated), rate)
     note_unlabelled(table, roles.target, survey.labelled)
     if rate and sum(map(len, drawn)):
-        probe = Probe.of(table, drawn, rate, roles.inputs, roles.target.name)
+        probe = Probe.of(table, drawn, rate, roles.inputs, roles.target.name, roles.by)
         splits = find_doubt(stated, probe, Outcome.of(probe.rows, roles.target), trust.keep_copies)
         if splits.doubt:
             roles = roles.without_keys(splits.doubt.columns)
@@ -87,7 +87,7 @@ def survey_table(table: Table, roles: Roles, stated: Split, trust: Trust) -> Sur
     if np.count_nonzero(survey.class_counts) < min(len(survey.rates), 2) or survey.train < 2:
         raise CutlineError(
             f"{table.name} is too small: the {survey.train} rows left for training "
-            "must hold at least two different labels. Get more rows, or lower --holdout."
+            "must hold at least two different labels. Get more rows, or hold fewer out."
         )
     return survey
 
@@ -101,7 +101,7 @@ def _surveyed(
     with table.locating():
         found = table.chunks([*roles.needed, *splits.columns]).total(look)
     labelled, train = found.trained.rows, int(found.class_counts.sum())
-    extremes = dict(zip(roles.numeric_inputs, found.extremes * (-1, 1), strict=True))
+    extremes = dict(zip(_measured(roles), found.extremes * (-1, 1), strict=True))
     marks = partial(scan.fingerprint, copied=splits.doubts_copies)
     survey = Survey(
         table,
@@ -158,20 +158,27 @@ def _look(
         _count(classes, roles),
         [sample],
         [probe],
-        _extremes(chunk, np.flatnonzero(training), roles.numeric_inputs),
-        0 if stated.share else sum((chunk.is_missing(n) & labelled).any() for n in roles.inputs),
+        _extremes(chunk, np.flatnonzero(training), _measured(roles)),
+        0
+        if stated.holds_any_out
+        else sum((chunk.is_missing(n) & labelled).any() for n in roles.inputs),
     )
 
 
 def _checked_rows(chunk: Chunk, roles: Roles) -> np.ndarray:
     """The mask of labelled rows, each of which must have a usable weight and target."""
-    labelled = check_labelled(chunk, roles.target, [roles.group] if roles.group else [])
+    labelled = check_labelled(chunk, roles.target, roles.groups)
+    roles.goal.check_amounts(chunk, labelled)
     if roles.weight:
         unusable = labelled & ~(chunk.numbers[roles.weight] >= 0)
         chunk.refuse(unusable, roles.weight, "is no weight. Give every row a number of 0 or more.")
     for name in chunk.only([roles.target.name, roles.weight or ""]).numbers:
         chunk.refuse(np.abs(chunk.numbers[name]) > 1e100, name, "is too large. Rescale the column.")
     return labelled
+
+
+def _measured(roles: Roles) -> list[str]:
+    return list(dict.fromkeys([*roles.numeric_inputs, *roles.goal.columns]))
 
 
 def _extremes(chunk: Chunk, rows: np.ndarray, names: list[str]) -> np.ndarray:

@@ -1,6 +1,5 @@
 """Where the guarantee's rows come from: a hold-out, a test table, or nowhere."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -8,14 +7,21 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from cutline.arguments import whole
 from cutline.bounds import hyperplane
 from cutline.certifying.claims import Claimant
 from cutline.certifying.doubts import Splits
-from cutline.certifying.fresh import Seen, Trust, fresh_rows
+from cutline.certifying.fresh import Layout, Seen, Trust, fresh_rows
+from cutline.certifying.scope import Scope, find_scope
+from cutline.certifying.split import Split, Unit
 from cutline.certifying.tally import Tally
+from cutline.errors import CutlineError
 from cutline.fitting.options import FitOptions
+from cutline.fitting.periods import latest_rows, without_trained_subjects
+from cutline.fitting.roles import Roles
 from cutline.fitting.survey import Survey
 from cutline.objectives import TwoClasses
+from cutline.progress import notes
 from cutline.rule.guarantee import Basis, Guarantee
 from cutline.rule.training import Fingerprint
 from cutline.tables.chunk import Chunk
@@ -32,40 +38,66 @@ class TestRows:
     splits: Splits
     basis: Basis
     fingerprints: tuple[Fingerprint, ...]
+    scope: Scope
+
+
+def stated_split(table: Table, roles: Roles, options: FitOptions) -> Split:
+    seed, share = whole(options.seed, "--seed", 0), options.holdout_share
+    unit = Unit.of_groups(roles.groups)
+    if not (roles.time and share):
+        return Split(share, seed, unit)
+    return Split(
+        0.0, seed, unit, latest_rows(table, roles.target, roles.time, options.test_from, share)
+    )
 
 
 def find_test_rows(
     survey: Survey, seen: Seen, trust: Trust, test: Any, read_options: ReadOptions
 ) -> TestRows:
-    roles, splits = survey.roles, survey.splits
-    every = replace(splits.stated, share=1.0)
-    if test is None and splits.stated.share:
-        return TestRows(survey.table, splits, "holdout", (survey.held_out,))
+    roles, splits, table = survey.roles, survey.splits, survey.table
+    if test is None and splits.stated.holds_any_out:
+        splits = without_trained_subjects(table, roles.target, splits)
+        scope = find_scope(table, roles.target, splits.stated, roles.time, roles.by)
+        if splits.stated.since and not scope.period:
+            raise CutlineError(
+                "Every group in the test period also has earlier rows, so none can test the rule "
+                "on new groups. Hold out a longer period, or leave out --time."
+            )
+        return TestRows(table, splits, "holdout", (survey.held_out,), scope)
     if test is None:
-        return TestRows(survey.table, Splits(every, splits.doubt), "training", ())
-    seen = replace(seen, keys=None) if roles.group else seen  # Groups are compared in full.
-    fresh = fresh_rows(test, read_options, roles.columns, roles.target, every, trust, seen)
-    if roles.group:
-        _refuse_shared_groups(survey.table, fresh.table, roles.group)
-    return TestRows(fresh.table, fresh.splits, "test", (fresh.fingerprint,))
+        every = replace(splits.stated, share=1.0)
+        scope = find_scope(table, roles.target, every, None, roles.by)
+        return TestRows(table, Splits(every, splits.doubt), "training", (), scope)
+    seen = replace(seen, keys=None) if roles.groups else seen  # Groups are compared in full.
+    layout = Layout(roles.target, roles.columns, roles.goal, roles.time, roles.by)
+    fresh = fresh_rows(test, read_options, layout, splits.stated.seed, trust, seen)
+    if roles.groups:
+        _refuse_shared_groups(table, fresh.table, roles.groups)
+    return TestRows(fresh.table, fresh.splits, "test", (fresh.fingerprint,), fresh.scope)
 
 
-def _groups(chunk: Chunk, group: str) -> np.ndarray:
-    return np.unique(chunk.cell_keys(group)[~chunk.is_missing(group)])
+def note_untested(test: TestRows, tested: int) -> None:
+    """Held-out rows may share a group or a subject with training rows."""
+    if test.basis == "holdout" and not test.splits.second:
+        whose = "that compare a tested subject with a trained one"
+        whose = "whose group also has earlier rows" if test.splits.stated.since else whose
+        if left := test.fingerprints[0].rows - tested:
+            notes.warning("Left out of the test %d row(s) %s.", left, whose)
 
 
-def _refuse_shared_groups(training: Table, test: Table, group: str) -> None:
-    trained = np.concatenate(list(training.chunks([group]).map(partial(_groups, group=group))))
+def _groups(chunk: Chunk, groups: tuple[str, ...]) -> np.ndarray:
+    return np.unique(np.concatenate([chunk.cell_keys(n)[~chunk.is_missing(n)] for n in groups]))
+
+
+def _refuse_shared_groups(training: Table, test: Table, groups: tuple[str, ...]) -> None:
+    trained = np.concatenate(list(training.chunks(groups).map(partial(_groups, groups=groups))))
     with test.locating():
-        for chunk in test.chunks([group]):
-            shared = np.isin(chunk.cell_keys(group), trained)
-            chunk.refuse(shared, group, "is also a group in training. Test on other groups only.")
-
-
-def training_cut_off(tally: Tally, cap: float) -> float:
-    """The threshold at which the training rows themselves just meet the cap."""
-    bad = tally.of_label(0)
-    return bad.largest(math.floor(cap * bad.count.sum()))
+        for chunk in test.chunks(groups):
+            for name in groups:
+                shared = np.isin(chunk.cell_keys(name), trained)
+                chunk.refuse(
+                    shared, name, "is also a group in training. Test on other groups only."
+                )
 
 
 def training_guarantee(
@@ -77,8 +109,8 @@ def training_guarantee(
         return seen.withheld(f"without a hold-out, {obstacle}")
     errors = seen.counts[0][1] + seen.counts[1][0]
     dimension = term_count(options.features, len(survey.roles.inputs))
-    bound = hyperplane(errors, seen.tested, dimension, 1 - claimant.delta)
-    return msgspec.structs.replace(seen, bound=bound, method="hypergeometric", verdict=None)
+    bound = hyperplane(errors, seen.tested, dimension, 1 - claimant.upper.delta)
+    return msgspec.structs.replace(seen.withheld(None), bound=bound, method="hypergeometric")
 
 
 def _obstacle(seen: Guarantee, survey: Survey, options: FitOptions) -> str | None:

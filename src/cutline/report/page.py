@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from cutline.certifying.certify import Tested as Fitted
 from cutline.figures import exact, figure, signed
-from cutline.fitting.job import Fitted
 from cutline.objectives import Regression, TwoClasses
 from cutline.report import plots
 from cutline.report.style import as_svg, styled
@@ -18,6 +18,8 @@ _METHODS = {
     "gaffke": "Gaffke's bound on a mean with a known maximum",
     "order-statistic": "an order statistic of the tested rows, with its exact binomial confidence",
     "hypergeometric": "hypergeometric tail inversion, over every hyperplane in these terms",
+    "chernoff": "Chernoff's bound, on sets of pairs in which no subject repeats",
+    "approximate": "the usual interval for pairs of subjects, which is not proven",
     "none": "no bound",
 }
 
@@ -33,9 +35,8 @@ def page(fitted: Fitted, command: str) -> str:
     environment.filters |= {"figure": figure, "exact": exact, "signed": signed}
     with styled(font_size=10):
         overview = [(name, _inline(drawn)) for name, drawn in _overview(fitted)]
-        columns = [
-            (name, _inline(drawn)) for name, drawn in plots.column_plots(rule, fitted.sample)
-        ]
+        drawn_columns = plots.column_plots(rule, fitted.sample) if fitted.sample else ()
+        columns = [(name, _inline(drawn)) for name, drawn in drawn_columns]
     return environment.get_template("page.html").render(
         rule=rule,
         heading=card.heading(rule),
@@ -54,8 +55,10 @@ def page(fitted: Fitted, command: str) -> str:
 
 def _overview(fitted: Fitted) -> Iterator[tuple[str, Figure]]:
     rule = fitted.rule
-    if isinstance(rule.objective, TwoClasses) and len(fitted.tally.count):
-        yield "Cost against cut-off", plots.cost_by_cut_off(rule, fitted.tally)
+    if isinstance(rule.objective, TwoClasses) and len(fitted.evidence.tallies[0].count):
+        yield "Cost against cut-off", plots.cost_by_cut_off(rule, fitted.evidence.tallies[0])
+    if fitted.sample is None:
+        return
     if isinstance(rule.objective, Regression):
         yield "Residuals", plots.residuals(rule, fitted.sample)
     if plots.has_boundary(rule):

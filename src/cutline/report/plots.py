@@ -108,17 +108,18 @@ def residuals(rule: Record, sample: Chunk) -> Figure:
 
 
 def has_boundary(rule: Record) -> bool:
-    inputs = [column.kind for column in rule.columns if column.kind != "ignored"]
+    inputs = [column.kind for column in rule.columns if column.is_input]
     return (
         2 <= len(rule.target.labels) <= _MOST_CLASSES
         and len(inputs) == 2
+        and not rule.formula.cut_off_terms
         and "category" not in inputs
     )
 
 
 def boundary(rule: Record, sample: Chunk) -> Figure:
     rows, (figure, axes) = _one_per_group(rule, sample), _axes("The boundary, among training rows")
-    across, up = (column.name for column in rule.columns if column.kind != "ignored")
+    across, up = (column.name for column in rule.columns if column.is_input)
     frame = [round_grid(rows.numbers[name], _STEPS) for name in (across, up)]
     x, y = np.meshgrid(*frame)
     grid = Chunk({across: x.ravel(), up: y.ravel()}, {}, np.arange(x.size))

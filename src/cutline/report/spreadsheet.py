@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO
 
+import numpy as np
 import polars as pl
 
 from cutline.applying.novelty import OnShift
@@ -45,6 +46,8 @@ def _as_csv(rule: Record, calibration: Calibration | None, scored: Scored) -> tu
     prediction = labels.gather(scored.decided) if len(labels) else score
     score = score.cast(pl.Int64) if rule.formula.has_whole_scores else score
     columns = [prediction.alias("prediction"), score]
+    if rule.formula.cut_off_terms:
+        columns.append(pl.Series("cut_off", np.asarray(scored.cut_offs)))
     if calibration:
         chances = calibration.probabilities(scored.scores)
         per_label = [f"probability_{label.text}" for label in rule.target.labels]

@@ -15,6 +15,7 @@ from cutline.rule.record import EDITED, FORMAT, VERSION, Record
 R = TypeVar("R", bound=Record)
 
 _FLAT_LIST = re.compile(rb"\[\n[^\[\]{}]*?\n *\]")
+_NOT_IN_FORMAT_1 = ("doubt", "false_accept", "bad_rate", "max_loss", "period", "by", "segments")
 
 
 class _Heading(msgspec.Struct):
@@ -26,7 +27,8 @@ def to_json(rule: Record) -> bytes:
     """Indented, with each flat list on one line. JSON strings never hold a raw line break."""
     stored = msgspec.to_builtins(rule)
     if rule.version == 1:
-        del stored["guarantee"]["doubt"]  # That format has no such key.
+        for key in _NOT_IN_FORMAT_1:
+            del stored["guarantee"][key]
     indented = msgspec.json.format(msgspec.json.encode(stored), indent=2)
     return _FLAT_LIST.sub(lambda found: re.sub(rb"\n *", b" ", found[0]), indented) + b"\n"
 

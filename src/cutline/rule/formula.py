@@ -53,6 +53,8 @@ class Formula(Stored, frozen=True):
     whole_points: bool = False
     calibration: Calibration | None = None
     """None in regression, and in format 1."""
+    cut_off_terms: tuple[Weighted, ...] = ()
+    """With costs that differ by row, what is added to `threshold` to give a row's own."""
 
     def __post_init__(self) -> None:
         # A weight that was edited to a fraction must not be shown or written as a whole number.
@@ -62,7 +64,8 @@ class Formula(Stored, frozen=True):
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(name for part in self.terms for name in part.term.columns))
+        parts = (*self.terms, *self.cut_off_terms)
+        return list(dict.fromkeys(name for part in parts for name in part.term.columns))
 
     @property
     def categories(self) -> list[Categories]:
@@ -80,6 +83,13 @@ class Formula(Stored, frozen=True):
         for part in self.terms:
             scores += part.contributions(chunk)
         return scores
+
+    def cut_offs(self, chunk: Chunk) -> np.ndarray | float:
+        """The score that each row must pass."""
+        cut_offs: np.ndarray | float = self.threshold
+        for part in self.cut_off_terms:
+            cut_offs = cut_offs + part.contributions(chunk)[0]
+        return cut_offs
 
     def finite_scores(self, chunk: Chunk) -> np.ndarray:
         """The scores. A row whose score overflows is a `BadRow`."""

@@ -1,13 +1,15 @@
 """What is claimed about a rule on new rows, and the counts that the claim rests on."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 import msgspec
+from msgspec.structs import replace
 
 Share = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 Count = Annotated[int, msgspec.Meta(ge=0)]
-Measure = Literal["error", "cost", "false_accept", "band"]
-UnitName = Literal["row", "group", "distinct row"]
+Capped = Literal["false_accept", "false_reject", "bad_rate"]
+Measure = Literal["error", "cost", "false_accept", "false_reject", "bad_rate", "band"]
+UnitName = Literal["row", "group", "pair", "distinct row"]
 Basis = Literal["holdout", "test", "fresh", "training"]
 
 
@@ -35,6 +37,26 @@ class Doubt(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     columns: tuple[str, ...] = ()
 
 
+class Segment(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The guarantee's measure on the rows that have one value in a column."""
+
+    value: str
+    rows: Count
+    estimate: float | None
+    bound: float | None
+    """The bounds of all segments hold together."""
+    accepted: float | None = None
+    """With two classes, the share of its rows that were accepted."""
+
+
+class Period(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """When the tested rows are from."""
+
+    column: str
+    first: str
+    last: str
+
+
 class Guarantee(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
     """With chance `confidence`, the `measure` on new rows of the same source is within `bound`."""
 
@@ -45,7 +67,7 @@ class Guarantee(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
     """None where no valid bound exists; `no_bound_because` then says why."""
     confidence: Share
     rows: Count
-    """The independent cases behind the bound: rows or groups, and under a cap only bad ones."""
+    """The independent cases behind the bound: rows or groups. Under a cap, those that it counts."""
     method: str
     basis: Basis
     tested: Count
@@ -62,15 +84,31 @@ class Guarantee(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
     contradicts_stored: bool | None = None
     """From `certify`: whether the fresh rows prove the rule's stored bound wrong for them."""
     doubt: Doubt | None = None
+    false_accept: Bounded | None = None
+    bad_rate: Bounded | None = None
+    """With two classes, the share of accepted rows that are bad. None if none was accepted."""
+    max_loss: float | None = None
+    """With costs in money, a loss above this counts as this."""
+    period: Period | None = None
+    by: str | None = None
+    segments: list[Segment] = []  # msgspec copies it.
+
+    @property
+    def rates(self) -> dict[Capped, Bounded]:
+        """The rates that are claimed beside the measure, by their names."""
+        return {name: rate for name in get_args(Capped) if (rate := getattr(self, name))}
 
     def withheld(self, because: str | None) -> "Guarantee":
         """The same estimates, with no bound and no verdict."""
-        rejects = self.false_reject and Bounded(self.false_reject.estimate, None)
-        return msgspec.structs.replace(
+        rates: dict[str, Bounded] = {
+            name: Bounded(rate.estimate, None) for name, rate in self.rates.items()
+        }
+        return replace(
             self,
             bound=None,
             method="none",
             no_bound_because=because,
-            false_reject=rejects,
             verdict=None,
+            segments=[replace(segment, bound=None) for segment in self.segments],
+            **rates,
         )

@@ -74,6 +74,11 @@ class Record(Stored, frozen=True, kw_only=True):
         parts = tuple(replace(part, rows=(), bad=()) for part in self.formula.terms)
         return replace(self.formula, terms=parts)
 
+    @property
+    def trusted_training(self) -> Training:
+        """Without its counts of scores after an edit."""
+        return replace(self.training, scores=None) if self.edited else self.training
+
     def __post_init__(self) -> None:
         if self.edited:
             force_setattr(self, "guarantee", self._withdrawn())
@@ -106,12 +111,16 @@ class Record(Stored, frozen=True, kw_only=True):
         if [len(row) for row in self.guarantee.counts] != [labels] * labels:
             yield "the counts do not match the labels"
         kinds = self.kinds
-        for part in self.formula.terms:
+        for part in (*self.formula.terms, *self.formula.cut_off_terms):
             term = part.term
             if [len(weights) for weights in part.weights] != [term.width] * scores:
                 yield f"the weights of {term.columns[0]!r} do not match its levels"
             if not term.suits(kinds):
                 yield f"a term does not match the type of {term.columns[0]!r}"
+        if any(kinds.get(name) != "number" for name in self.goal.columns):
+            yield "a cost is not taken from a column of numbers"
+        if any(column.before and kinds.get(column.before) != "date" for column in self.columns):
+            yield "a date is counted back from no column of dates"
 
     @property
     def objective(self) -> Objective:
@@ -120,7 +129,7 @@ class Record(Stored, frozen=True, kw_only=True):
     @property
     def kinds(self) -> dict[str, str]:
         """Each column's type, by its name."""
-        return {column.name: column.kind for column in self.columns}
+        return {column.name: "days" if column.before else column.kind for column in self.columns}
 
     @property
     def task(self) -> str:

@@ -16,6 +16,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, msgspec.Struct):
         fields = msgspec.structs.asdict(value) | {"tag": value.__struct_config__.tag}
         return {key: _plain(own) for key, own in fields.items() if own}
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         return list(map(_plain, value))
     return value + 0.0 if type(value) in (int, float) else value

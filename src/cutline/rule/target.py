@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -35,12 +36,26 @@ class Label(Stored, frozen=True):
         return category_key(str(given)) == category_key(self.text)
 
 
+class Sides(NamedTuple):
+    """The labels that the user named for a high score, and for a low one."""
+
+    high: Sequence[object]
+    low: Sequence[object]
+    flags: bool
+
+    @property
+    def named(self) -> int:
+        return len(self.high) + len(self.low)
+
+
 class Target(Stored, frozen=True):
     column: Column
     labels: tuple[Label, ...] = ()
     """None for regression. With two, the second is the accepted one."""
     leaves_others_out: bool = False
     """Whether a row of any other label counts as unlabelled, and not as an error."""
+    flags: bool = False
+    """Whether the second label is flagged, as fraud is. Only the words differ from accepting it."""
 
     @property
     def name(self) -> str:
@@ -69,16 +84,18 @@ class Target(Stored, frozen=True):
         classes[np.isnan(cells)] = UNLABELLED
         return classes
 
-    def with_sides(self, accept: Sequence[object], reject: Sequence[object] = ()) -> "Target":
-        """Two classes, each called by its first label. By default all others are rejected."""
-        accepted = self._named(accept, "--accept")
-        rejected = self._named(reject, "--reject") or [x for x in self.labels if x not in accepted]
-        if both := [label.text for label in rejected if label in accepted]:
-            raise CutlineError(f"{both[0]!r} is under both --accept and --reject.")
-        if not rejected:
-            raise CutlineError(f"--accept names every label of {self.name!r}. Leave one to reject.")
-        sides = (replace(first, also=tuple(rest)) for first, *rest in (rejected, accepted))
-        return Target(self.column, tuple(sides), bool(reject))
+    def with_sides(self, sides: Sides) -> "Target":
+        """Two classes, each called by its first label. A side not named has all other labels."""
+        flag = "--flag" if sides.flags else "--accept"
+        high, low = self._named(sides.high, flag), self._named(sides.low, "--reject")
+        if both := [label.text for label in low if label in high]:
+            raise CutlineError(f"{both[0]!r} is under both {flag} and --reject.")
+        others = [label for label in self.labels if label not in high + low]
+        if not (others or (high and low)):
+            named = flag if high else "--reject"
+            raise CutlineError(f"{named} names every label of {self.name!r}. Leave one out.")
+        labels = (replace(x, also=tuple(rest)) for x, *rest in (low or others, high or others))
+        return Target(self.column, tuple(labels), bool(high and low), sides.flags)
 
     def _named(self, names: Sequence[object], flag: str) -> list[Label]:
         for name in names:

@@ -1,10 +1,12 @@
 """The record of how a rule was made."""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 import msgspec
 
 from cutline.rule.guarantee import Count
+from cutline.rule.score_counts import ScoreCounts
 from cutline.terms.base import Stored
 
 Hashes = Annotated[str, msgspec.Meta(pattern="^[0-9a-f]*$")]
@@ -32,7 +34,7 @@ class Fingerprint(Stored, frozen=True):
     """Short hashes of the first rows."""
     rows: Count = 0
     spent: bool = False
-    """Whether these tested rows were seen before the rule was edited."""
+    """Whether these tested rows have had a say in the rule, or in its cut-off."""
 
 
 class KeyPrint(Stored, frozen=True):
@@ -41,6 +43,11 @@ class KeyPrint(Stored, frozen=True):
     column: str
     witness_share: float
     witnesses: Hashes
+    paired_with: str | None = None
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column, *filter(None, [self.paired_with])]
 
 
 class Profile(Stored, frozen=True):
@@ -73,6 +80,10 @@ class Training(Stored, frozen=True, kw_only=True):
     features: str
     learner: str
     group: str | None = None
+    paired_with: str | None = None
+    """The second column of subjects, where each row compares two."""
+    time: str | None = None
+    by: str | None = None
     weight: str | None = None
     keep_copies: bool = False
     independent: bool = False
@@ -87,3 +98,13 @@ class Training(Stored, frozen=True, kw_only=True):
     fingerprint: Fingerprint
     tested: tuple[Fingerprint, ...] = ()
     keys: KeyPrint | None = None
+    scores: ScoreCounts | None = None
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.group, self.paired_with)))
+
+
+def group_fields(groups: Sequence[str]) -> dict[str, Any]:
+    """The fields of `Training` that hold these columns."""
+    return dict(zip(("group", "paired_with"), groups, strict=False))

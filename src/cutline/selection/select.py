@@ -42,6 +42,8 @@ class Model:
     learner: str
     compared: dict[str, float] = field(default_factory=dict)
     """Every candidate's cross-validated loss per unit of weight."""
+    gives_log_odds: bool = False
+    """Whether it is a classifier that was fitted by likelihood."""
 
 
 class Family(Protocol):
@@ -58,6 +60,9 @@ class Family(Protocol):
     def further_trials(self) -> list[Trial]:
         """Slow candidates, which are tried only if this family wins."""
 
+    def gives_log_odds(self, candidate: Any) -> bool:
+        """Whether it is a classifier that is fitted by likelihood."""
+
     def fit(self, candidate: Any, all_rows: AllRows) -> tuple[Sequence[Term], np.ndarray]:
         """The terms and weights, on all training rows."""
 
@@ -66,7 +71,7 @@ class Family(Protocol):
 def select(families: Sequence[Family], sample: Sample, all_rows: AllRows) -> Model:
     """The shortest family's first candidate, unless another validates clearly better."""
     if len(families) == 1 and (candidate := families[0].only_choice):
-        return Model(*families[0].fit(candidate, all_rows), families[0].name, str(candidate))
+        return _fitted(families[0], candidate, all_rows, {})
     paths, tested = [family.trials() for family in families], np.concatenate(sample.left_out)
     finalists = [path[_preferred(path)] for path in paths]
     order = np.argsort([trial.lines for trial in finalists], kind="stable")
@@ -80,8 +85,12 @@ def select(families: Sequence[Family], sample: Sample, all_rows: AllRows) -> Mod
         for family, path in zip(families, paths, strict=True)
         for trial in path
     }
-    terms, w = families[best].fit(candidate, all_rows)
-    return Model(terms, w, families[best].name, str(candidate), compared)
+    return _fitted(families[best], candidate, all_rows, compared)
+
+
+def _fitted(family: Family, candidate: Any, all_rows: AllRows, compared: dict[str, float]) -> Model:
+    terms, w = family.fit(candidate, all_rows)
+    return Model(terms, w, family.name, str(candidate), compared, family.gives_log_odds(candidate))
 
 
 def _preferred(trials: Sequence[Trial]) -> int:

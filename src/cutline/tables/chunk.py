@@ -109,7 +109,8 @@ class Chunk:
             at = bad.argmax()
             text = self.texts.get(name)
             cell = text.values[text.codes[at]] if text else float(self.numbers[name][at])
-            raise BadRow(int(self.row_numbers[at]), f"{cell!r} in column {name!r} {fault}")
+            quoted = "The gap" if self.is_missing(name)[at] else repr(cell)
+            raise BadRow(int(self.row_numbers[at]), f"{quoted} in column {name!r} {fault}")
 
     @classmethod
     def joined(cls, chunks: Sequence["Chunk"]) -> "Chunk":

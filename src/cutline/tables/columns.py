@@ -1,12 +1,12 @@
 """A column's name and type, and finding columns by name."""
 
 from collections.abc import Iterable, Sequence
-from difflib import get_close_matches
 from typing import Literal
 
 import msgspec
 
 from cutline.errors import CutlineError, listing
+from cutline.keywords import suggestion
 from cutline.tables.cells.text import BLANKS, fold
 
 Kind = Literal["number", "category", "date", "ignored"]
@@ -19,6 +19,21 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     """The decimal mark or date order, where the cells could not be read without choosing one."""
     coded: bool = False
     """A category whose values are numbers, so that 1, 01 and 1.0 are the same."""
+    before: str | None = None
+    """For a date, the column of times that it is counted back from, in days."""
+    aside: bool = False
+    """Whether it is read for another purpose, as the time or an amount, and is no input."""
+
+    @property
+    def is_input(self) -> bool:
+        return self.kind != "ignored" and not self.aside
+
+
+def with_anchors(columns: Iterable[Column], names: Iterable[str]) -> list[Column]:
+    """The named columns, and those that their dates are counted back from."""
+    by_name = {column.name: column for column in columns}
+    needed = (own for name in names for own in (name, by_name[name].before) if own)
+    return [by_name[name] for name in dict.fromkeys(needed)]
 
 
 def distinct_names(cells: Iterable[str | None]) -> list[str]:
@@ -44,8 +59,7 @@ def find_columns(wanted: Sequence[str], names: Sequence[str], place: str) -> lis
         if len(found) > 1:
             raise CutlineError(f"In {place}, {name!r} could be any of {listing(found)}.")
     if absent := [name for name, found in matches.items() if not found]:
-        close = get_close_matches(absent[0], names, 1)
-        hint = f" Did you mean {close[0]!r}?" if close else ""
+        hint = suggestion(absent[0], list(names))
         if names[:2] == ["1", "2"]:
             hint = " No header was found; if it has one, give --header."
         raise CutlineError(

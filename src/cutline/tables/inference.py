@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
+from msgspec.structs import replace
 
 from cutline.tables.cells.readings import DATE_STYLES, NUMBER_STYLES
 from cutline.tables.columns import Column, Kind
@@ -73,7 +74,7 @@ class Conventions:
         counts, kind = evidence.counts, column.kind
         if kind not in _STYLES or counts["typed"] == counts["filled"]:
             with_commas = kind == "number" and column.name in self.parsed_with_commas
-            return Column(column.name, kind, "," if with_commas else None, column.coded)
+            return replace(column, style="," if with_commas else None)
         if counts["percent"] and counts["above one"]:
             bare = ~pl.col("cell").str.ends_with("%") & (pl.coalesce(*NUMBER_STYLES).abs() > 1)
             raise Doubt(column.name, bare, "lacks the % that other cells have. Write them alike.")
@@ -81,7 +82,7 @@ class Conventions:
         needless = style == "." and counts["plain"] == counts["filled"] and self.separator != ";"
         if kind == "date" and len(_styles_that_fit(evidence, kind)) == 2:
             needless = not counts["two dates"] and style != "ymd"
-        return Column(column.name, kind, None if needless else style)
+        return replace(column, style=None if needless else style)
 
     def _style(self, column: Column, evidence: Evidence) -> str:
         counts, kind = evidence.counts, column.kind

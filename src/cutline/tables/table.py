@@ -1,6 +1,6 @@
 """A table whose columns have types, in memory or read afresh on every pass."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -47,8 +47,12 @@ class Reader:
 
     def loaded(self, piece: Piece, names: Sequence[str]) -> Piece:
         """The piece with these columns at hand, so that it is read only once."""
-        own = list(dict.fromkeys(self.spelling[name] for name in names))
+        own = list(dict.fromkeys(self.spelling[name] for name in self._with_anchors(names)))
         return replace(piece, frame=piece.read(own, self.plain_numbers))
+
+    def _with_anchors(self, names: Sequence[str]) -> list[str]:
+        anchors = (self.columns[name].before for name in names if name in self.columns)
+        return list(dict.fromkeys([*filter(None, anchors), *names]))
 
     def raw(self, piece: Piece, names: Sequence[str]) -> list[pl.Series]:
         frame = self.loaded(piece, names).read(names, self.plain_numbers)
@@ -62,11 +66,14 @@ class Reader:
 
     def typed(self, piece: Piece, names: Sequence[str]) -> Chunk:
         chunk = Chunk({}, {}, np.arange(piece.first_row, piece.first_row + piece.rows))
+        names = self._with_anchors(names)
         for name, cells in zip(names, self.raw(piece, names), strict=True):
             column = self.columns[name]
             try:
                 if column.kind in ("number", "date"):
                     chunk.numbers[name] = to_numbers(cells, column)
+                    if column.before:
+                        chunk.numbers[name] = chunk.numbers[column.before] - chunk.numbers[name]
                     if known := extent(chunk.numbers[name]):
                         chunk.gapless[name] = known
                 elif column.kind == "ignored":
@@ -117,18 +124,18 @@ class Table:
         read = partial(self.reader.typed_and_raw, names=names, verbatim=verbatim)
         return Blocks(self.pieces, read, self.runner)
 
-    def raw(self, name: str) -> Blocks[list[pl.Series]]:
-        """One column's cells as the source has them."""
-        return Blocks(self.pieces, partial(self.reader.raw, names=[name]), self.runner)
+    def raw(self, *names: str) -> Blocks[list[pl.Series]]:
+        """These columns' cells as the source has them."""
+        return Blocks(self.pieces, partial(self.reader.raw, names=names), self.runner)
 
     def for_many_passes(self, names: Sequence[str]) -> "Table":
         """The table with these columns typed once and for all, if it is in memory."""
         untyped = replace(self, typed=None)
         return replace(self, typed=untyped.chunks(names).kept()) if self.in_memory else self
 
-    def ignoring(self, names: Collection[str]) -> "Table":
-        """The table with these columns read as codes, which only tell cells apart."""
-        columns = self.columns | {name: Column(name, "ignored") for name in names}
+    def retyped(self, changed: Iterable[Column]) -> "Table":
+        """The table with these columns read anew. Ignored ones give codes that tell cells apart."""
+        columns = self.columns | {column.name: column for column in changed}
         return replace(self, reader=replace(self.reader, columns=columns), typed=None)
 
     def rows_at(self, rows: np.ndarray, names: Sequence[str]) -> Chunk:

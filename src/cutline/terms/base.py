@@ -10,7 +10,7 @@ from cutline.tables.chunk import Chunk
 from cutline.terms.expressions import Expression
 
 Kinds = Mapping[str, str]
-"""Each column's type, by its name."""
+"""Each column's type, by its name. It is `days` for a date that counts as days before another."""
 
 Remark = tuple[str, str, str]
 """A topic, a column, and what is said of it."""
@@ -60,7 +60,7 @@ class BaseTerm(Stored, frozen=True, tag_field="kind"):
 
     def suits(self, kinds: Kinds) -> bool:
         """Whether its columns have the types that it reads."""
-        return all(kinds.get(name) in ("number", "date") for name in self.columns)
+        return all(kinds.get(name) in ("number", "date", "days") for name in self.columns)
 
     def lowered(self, weights: np.ndarray) -> Expression:
         """What the term adds to a score."""

@@ -1,12 +1,14 @@
 """The lines of a rule, in the user's own units and labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from cutline.figures import column_name, exact, signed
 from cutline.objectives import Regression, TwoClasses
 from cutline.rule.formula import Weighted
 from cutline.rule.record import Record
 from cutline.terms.base import Kinds
+from cutline.terms.ranges import Ranges
+from cutline.words.rates import wording
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,18 @@ def entries(rule: Record) -> list[Entry]:
     return [Entry(part.term.name(kinds), _lines(part, kinds), part) for part in parts]
 
 
+def cut_off_entries(rule: Record) -> list[Entry]:
+    """What each amount adds to the cut-off, at the ends of its ramps."""
+    found = []
+    for part in rule.formula.cut_off_terms:
+        lines = _lines(part, rule.kinds)
+        if isinstance(term := part.term, Ranges) and term.tops and term.tops[:-1] == term.cuts[1:]:
+            ends = [f"at {exact(end)}" for end in (term.cuts[0], *term.tops)]
+            lines = [replace(line, condition=end) for line, end in zip(lines, ends, strict=False)]
+        found.append(Entry(f"(cut-off) {term.name(rule.kinds)}", lines, part))
+    return found
+
+
 def _lines(part: Weighted, kinds: Kinds) -> list[Line]:
     """Counts are unknown in format 1, and after an edit."""
     unknown = [None] * part.term.width
@@ -50,13 +64,16 @@ def heading(rule: Record) -> str:
         case TwoClasses():
             label = rule.target.labels[1].text
             total = "points" if rule.formula.whole_points else "score"
-            return f"Accept ({target} = {label}) when {total} > {exact(rule.threshold)}"
+            cut_off = exact(rule.threshold) + " + (cut-off)" * bool(rule.formula.cut_off_terms)
+            return f"{wording(rule.target).accept} ({target} = {label}) when {total} > {cut_off}"
     return f"Predict {target} as the label with the largest score"
 
 
 def row_counts(rule: Record) -> str:
     rows, guarantee = rule.training.rows, rule.guarantee
     tested = 0 if guarantee.basis == "training" else guarantee.tested
+    if not rows.train:
+        return f"tested on {tested:,} rows" if tested else ""
     return f"fitted on {rows.train:,} rows" + (f", tested on {tested:,} others" if tested else "")
 
 
@@ -69,20 +86,30 @@ def remarks(rule: Record) -> list[str]:
     topics, kinds = {"Unused": unused_columns(rule), "Ignored": ignored_columns(rule)}, rule.kinds
     said = (
         remark
-        for part in rule.formula.terms
+        for part in (*rule.formula.terms, *rule.formula.cut_off_terms)
         for remark in part.term.remarks(kinds, part.weights[0])
     )
     for topic, column, text in dict.fromkeys(said):
         topics.setdefault(topic, []).append(f"{column}: {text}")
     topics |= {"Terms": [rule.training.features], "Learner": [rule.training.learner]}
-    return [f"{title}: {'; '.join(items)}" for title, items in topics.items() if items]
+    return keys(rule) + [f"{title}: {'; '.join(items)}" for title, items in topics.items() if items]
+
+
+def keys(rule: Record) -> list[str]:
+    """What a reader needs to know to follow the lines."""
+    used = set(rule.formula.columns)
+    times = dict.fromkeys(c.before for c in rule.columns if c.before and c.name in used)
+    said = [f"Dates count as days before {time}." for time in times]
+    return said + ["The cut-off moves evenly between the amounts shown."] * bool(
+        rule.formula.cut_off_terms
+    )
 
 
 def unused_columns(rule: Record) -> list[str]:
     used = set(rule.formula.columns)
-    return [c.name for c in rule.columns if c.kind != "ignored" and c.name not in used]
+    return [c.name for c in rule.columns if c.is_input and c.name not in used]
 
 
 def ignored_columns(rule: Record) -> list[str]:
-    roles = (rule.training.group, rule.training.weight)
+    roles = (*rule.training.groups, rule.training.weight, rule.training.by)
     return [c.name for c in rule.columns if c.kind == "ignored" and c.name not in roles]

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 from cutline.errors import listing
-from cutline.figures import exact, figure, percent
+from cutline.figures import exact, figure, percent, percent_left
 from cutline.rule.goal import Goal
-from cutline.rule.guarantee import Guarantee, Verdict
+from cutline.rule.guarantee import Bounded, Capped, Guarantee, Verdict
 from cutline.rule.record import Record
 from cutline.rule.target import Target
 from cutline.rule.training import Search
+from cutline.words.rates import is_floor, subject, wording
 
 _DOUBTS = {
     "copies": ("Many rows look like copies", "If they are separate cases, give --keep-copies"),
@@ -18,7 +19,7 @@ _DOUBTS = {
     ),
     "pairs": (
         "Rows share both {}, as comparisons of pairs do",
-        "Test on rows that share neither, or if that does not matter, give --independent",
+        "Give --group twice, once for each, or if that does not matter, --independent",
     ),
     "trained key": (
         "Values of {} in these rows were also in training",
@@ -32,12 +33,14 @@ _DOUBTS = {
 _CASES = {
     "row": "on the {} rows",
     "group": "in an average {} group",
+    "pair": "in an average {} pair",
     "distinct row": "on the distinct {} rows",
 }
 
 
-def sentences(guarantee: Guarantee, target: Target, goal: Goal) -> list[str]:
-    said = _claims(guarantee, target)
+def sentences(guarantee: Guarantee, target: Target, goal: Goal, whole: bool = True) -> list[str]:
+    """Unless the `whole` is wanted, the bad rate is stated only under its cap."""
+    said = _claims(guarantee, target, whole)
     if guarantee.no_bound_because:
         said.append(f"There is no bound: {guarantee.no_bound_because}.")
     said += _sides(target) + doubt_sentences(guarantee)
@@ -85,10 +88,15 @@ def mistakes_table(guarantee: Guarantee, target: Target, goal: Goal) -> list[lis
         return [["", rows], *lines] if labels else []
     table = [
         ["", rows, "cost each"],
-        [f"{labels[0]} accepted", wrong[0], exact(goal.cost_false_accept)],
-        [f"{labels[1]} rejected", wrong[1], exact(goal.cost_false_reject)],
+        [f"{labels[0]} {wording(target).accepted}", wrong[0], _cost(goal, 0)],
+        [f"{labels[1]} {wording(target).rejected}", wrong[1], _cost(goal, 1)],
     ]
     return table if guarantee.measure == "cost" else [row[:2] for row in table]
+
+
+def _cost(goal: Goal, label: int) -> str:
+    factor, amount = exact(goal.costs[label]), goal.amounts[label] if goal.amounts else None
+    return factor if amount is None else amount if factor == "1" else f"{factor} * {amount}"
 
 
 def cautions(rule: Record) -> list[str]:
@@ -115,39 +123,49 @@ def search_outcome(search: Search) -> str:
 
 def _confidence(guarantee: Guarantee) -> str:
     tries = f", allowing for {guarantee.tries} tries" if guarantee.tries > 1 else ""
-    return f"({percent(guarantee.confidence, 12)} confidence{tries})"
+    about = "approximate, not proven: about " * (guarantee.method == "approximate")
+    return f"({about}{percent(guarantee.confidence, 12)} confidence{tries})"
 
 
-def _claim(
-    subject: str, estimate: float, bound: float | None, shown: Callable[..., str], about: Guarantee
-) -> str:
-    rows = "training" if about.basis == "training" else "tested"
-    seen = f"{subject} is {shown(estimate)} {_CASES[about.unit].format(rows)}"
-    if bound is None:
+def _claim(about: str, claim: Bounded, shown: Callable[..., str], guarantee: Guarantee) -> str:
+    rows = "training" if guarantee.basis == "training" else "tested"
+    seen = f"{about} is {shown(claim.estimate)} {_CASES[guarantee.unit].format(rows)}"
+    if claim.bound is None:
         return f"{seen}."
-    return f"{seen}, and at most {shown(bound, up=True)} on new ones {_confidence(about)}."
+    limit = f"{'at least' if shown is percent_left else 'at most'} {shown(claim.bound, up=True)}"
+    new = "others of that period" if guarantee.period else "new ones"
+    return f"{seen}, and {limit} on {new} {_confidence(guarantee)}."
 
 
-def _claims(guarantee: Guarantee, target: Target) -> list[str]:
-    estimate, bound = guarantee.estimate, guarantee.bound
-    if estimate is None:
+def _claims(guarantee: Guarantee, target: Target, whole: bool) -> list[str]:
+    if guarantee.estimate is None:
         return []
-    if guarantee.measure == "error":
-        return [_claim("The error rate", estimate, bound, percent, guarantee)]
-    if guarantee.measure == "cost":
-        return [_claim("Cost per row", estimate, bound, figure, guarantee)]
-    if guarantee.measure == "band":
-        subject = f"The distance that covers {percent(guarantee.coverage or 0, 12)} of errors"
-        return [
-            _claim(subject, estimate, bound, figure, guarantee),
-            f"The root mean square error is about {figure(guarantee.root_mean_square or 0)}.",
-        ]
-    bad, good = (label.text for label in target.labels)
-    said = [_claim(f"The share of {bad} accepted", estimate, bound, percent, guarantee)]
-    if rejects := guarantee.false_reject:
-        subject = f"The share of {good} rejected"
-        said.append(_claim(subject, rejects.estimate, rejects.bound, percent, guarantee))
-    return said
+    main, measure = Bounded(guarantee.estimate, guarantee.bound), guarantee.measure
+    said = []
+    if period := guarantee.period:
+        said.append(f"The tested rows are from {period.first} to {period.last} ({period.column}).")
+    if measure == "error":
+        said.append(_claim("The error rate", main, percent, guarantee))
+    elif measure == "cost":
+        said.append(_claim("Cost per row", main, figure, guarantee))
+    elif measure == "band":
+        about = f"The distance that covers {percent(guarantee.coverage or 0, 12)} of errors"
+        said.append(_claim(about, main, figure, guarantee))
+        said.append(
+            f"The root mean square error is about {figure(guarantee.root_mean_square or 0)}."
+        )
+    else:
+        said.append(_rate_claim(measure, main, guarantee, target))
+    if guarantee.max_loss is not None and guarantee.bound is not None:
+        said.append(f"In the bound, a loss above {exact(guarantee.max_loss)} counts as that much.")
+    hidden = {measure} if whole else {measure, "bad_rate", "false_accept" * (measure == "bad_rate")}
+    others = (item for item in guarantee.rates.items() if item[0] not in hidden)
+    return said + [_rate_claim(name, rate, guarantee, target) for name, rate in others]
+
+
+def _rate_claim(measure: Capped, rate: Bounded, guarantee: Guarantee, target: Target) -> str:
+    shown = percent_left if is_floor(measure, target) else percent
+    return _claim(subject(measure, target), rate, shown, guarantee)
 
 
 def _verdict(guarantee: Guarantee, verdict: Verdict, target: Target, goal: Goal) -> list[str]:
@@ -157,8 +175,8 @@ def _verdict(guarantee: Guarantee, verdict: Verdict, target: Target, goal: Goal)
         better = "is closer more often"
     else:
         label = target.labels[int(goal.trivial)].text
-        always = "accepting" if goal.trivial else "rejecting"
-        trivial, better = f"Always {always} costs {figure(verdict.trivial_loss)}", "costs less"
+        always = wording(target).always[int(goal.trivial)]
+        trivial, better = f"{always} costs {figure(verdict.trivial_loss)}", "costs less"
         if guarantee.measure == "error":
             trivial = f"Always answering {label} errs on {percent(verdict.trivial_loss)}"
             better = "errs less"
@@ -166,6 +184,8 @@ def _verdict(guarantee: Guarantee, verdict: Verdict, target: Target, goal: Goal)
         return [f"{trivial}; that this rule {better} is proven {_confidence(guarantee)}."]
     unproven = f"{trivial}; that this rule {better} is not proven."
     tested = f"{guarantee.rows:,} tested {guarantee.unit}s"
+    if guarantee.method == "chernoff":
+        return [unproven]
     if verdict.rows_needed is None:
         return [unproven, "More rows that went like these would not prove it either."]
     if verdict.difference.estimate >= 0:
@@ -178,7 +198,10 @@ def _verdict(guarantee: Guarantee, verdict: Verdict, target: Target, goal: Goal)
 
 def _assumptions(guarantee: Guarantee) -> list[str]:
     unit = guarantee.unit
-    said = [f"Each claim assumes that new {unit}s are independent and come from the same source."]
+    cases = "subjects" if unit == "pair" else f"{unit}s"
+    said = [f"Each claim assumes that new {cases} are independent and come from the same source."]
+    if guarantee.period:
+        said = [f"Each claim assumes that {cases} are independent. None covers a later change."]
     if unit != "row":
         said.append(f"Each {unit} counts once, and the bound rests on {guarantee.rows:,} of them.")
     return said

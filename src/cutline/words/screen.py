@@ -11,6 +11,7 @@ from cutline.rule.record import Record
 from cutline.rule.target import Target
 from cutline.words import card
 from cutline.words.claims import cautions, mistakes_table, search_outcome, sentences
+from cutline.words.segments import segment_sentences, segments_table
 
 _WIDTH = 100
 _WIDEST_NAME, _PAGE = 34, 50
@@ -40,7 +41,10 @@ def guarantee_text(guarantee: Guarantee, target: Target, goal: Goal, whole: bool
     table = mistakes_table(guarantee, target, goal)
     shown = table and (whole or len(target.labels) <= _LABELS_ON_SCREEN)
     lines = [*aligned(table, 1), ""] if shown else []
-    return "\n".join(map(visible, lines + _wrapped(sentences(guarantee, target, goal))))
+    lines += _wrapped(sentences(guarantee, target, goal, whole))
+    if segments := segments_table(guarantee, target):
+        lines += ["", *aligned(segments, 1), *_wrapped(segment_sentences(guarantee))]
+    return "\n".join(map(visible, lines))
 
 
 def _wrapped(said: list[str]) -> list[str]:
@@ -80,7 +84,7 @@ def _start(rule: Record, digits: int) -> list[list[str]]:
 
 def _every_line(rule: Record) -> list[str]:
     table = _class_heading(rule) + _start(rule, 17)
-    for entry in card.entries(rule):
+    for entry in (*card.entries(rule), *card.cut_off_entries(rule)):
         for at, line in enumerate(entry.lines):
             table.append(
                 ["" if at else entry.name, line.condition, *card.weights_text(line.weights, 17)]
@@ -105,6 +109,7 @@ def _main_lines(rule: Record) -> list[str]:
     else:
         is_card = rule.training.features in ("bins", "ramps")
         shown, count = _wrapped_terms(rule, entries if is_card else entries[:_TERMS_ON_SCREEN])
+        shown += [visible(f"  {key}") for key in card.keys(rule)]
         hidden, unit = len(entries) - count, "terms"
     rest = [f"{hidden:,} more {unit} (see `cutline show`)"] if hidden > 0 else []
     if unused := card.unused_columns(rule):
@@ -117,7 +122,8 @@ def _main_lines(rule: Record) -> list[str]:
 def _wrapped_terms(rule: Record, entries: list[card.Entry]) -> tuple[list[str], int]:
     """The first terms that fit on a page, each in full and with the pairs last; and how many."""
     names = ["pair" if len(e.part.term.simple_terms) > 1 else e.name for e in entries]
-    indent = 5 + min(max(map(len, ["(start)", *names])), _WIDEST_NAME)
+    moves = card.cut_off_entries(rule)
+    indent = 5 + min(max(map(len, ["(start)", *names, *(e.name for e in moves)])), _WIDEST_NAME)
     start = [f"  {name:<{indent - 2}}{weight}" for name, _, weight in _start(rule, 4)]
     blocks, room = [], _PAGE
     for name, entry in zip(names, entries, strict=True):
@@ -126,7 +132,8 @@ def _wrapped_terms(rule: Record, entries: list[card.Entry]) -> tuple[list[str], 
             break
         blocks.append((name == "pair", block))
     blocks.sort(key=lambda block: block[0])
-    return start + [line for _, block in blocks for line in block], len(blocks)
+    last = [line for entry in moves for line in _block(visible(f"  {entry.name}"), indent, entry)]
+    return start + [line for _, block in blocks for line in block] + last, len(blocks)
 
 
 def _block(name: str, indent: int, entry: card.Entry) -> list[str]:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from cutline.rule.record import Record
-from cutline.words.card import entries
+from cutline.words.card import cut_off_entries, entries
 
 
 def line_table(rule: Record) -> pl.DataFrame:
@@ -14,7 +14,7 @@ def line_table(rule: Record) -> pl.DataFrame:
         *lines,
         *(
             (entry.name, line.condition, line.weights, line.rows, line.bad_rate)
-            for entry in entries(rule)
+            for entry in (*entries(rule), *cut_off_entries(rule))
             for line in entry.lines
         ),
     ]

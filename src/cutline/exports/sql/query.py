@@ -29,6 +29,7 @@ def to_sql(rule: Record, dialect_name: str, table: str, keep: Sequence[str]) -> 
     writer = _Writer(rule, DIALECTS[dialect_name], keep)
     terms, scores = rule.formula.terms, range(len(rule.formula.intercepts))
     written = [[writer.sql(part.lowered(k)) for part in terms] for k in scores]
+    cut_off = writer.cut_off()
     query = _select(writer.cells(), f"{writer.table(table)} AS t")
     sums = [
         writer.dialect.as_float(writer.dialect.number(start)) for start in rule.formula.intercepts
@@ -36,10 +37,11 @@ def to_sql(rule: Record, dialect_name: str, table: str, keep: Sequence[str]) -> 
     for first in range(0, max(len(terms), 1), _TERMS_PER_LAYER):
         stop = first + _TERMS_PER_LAYER
         added = ["\n  + ".join([sums[k], *written[k][first:stop]]) + f" AS s{k}" for k in scores]
-        query = _select([*added, *writer.carried(terms[stop:])], _nested(query, f"layer{first}"))
+        carried = writer.carried([*terms[stop:], *rule.formula.cut_off_terms])
+        query = _select([*added, *carried], _nested(query, f"layer{first}"))
         sums = [f"s{k}" for k in scores]
     caution = f"-- There is no bound: {EDITED}.\n" if rule.edited else ""
-    return caution + _select(writer.results(sums), _nested(query, "scored"))
+    return caution + _select(writer.results(sums, cut_off), _nested(query, "scored"))
 
 
 def _select(columns: Sequence[str], source: str) -> str:
@@ -85,7 +87,8 @@ class _Writer:
         for name, alias in self.alias.items():
             column, source = self.columns[name], self._source(name)
             if column.kind == "date":
-                cells.append(f"{dialect.days_in(source)} AS {alias}")
+                time = f"{dialect.days_in(self._source(column.before))} - " if column.before else ""
+                cells.append(f"{time}{dialect.days_in(source)} AS {alias}")
             elif column.kind == "number" or column.coded:
                 cells.append(f"{dialect.number_in(source)} AS {alias}")
             else:
@@ -143,13 +146,15 @@ class _Writer:
         among = [f"{cell} IN ({', '.join(map(self.dialect.number, codes))})"] if codes else []
         return among + ([f"{cell} IS NULL"] if "" in keys else [])
 
-    def results(self, sums: list[str]) -> list[str]:
+    def cut_off(self) -> str:
+        added = (self.sql(part.lowered(0)) for part in self.rule.formula.cut_off_terms)
+        return " + ".join([self.dialect.number(self.rule.threshold), *added])
+
+    def results(self, sums: list[str], cut_off: str) -> list[str]:
         labels = [self._label(label) for label in self.rule.target.labels]
         score = self._largest(sums)
         if len(labels) == 2:
-            prediction = _case(
-                [(f"s0 > {self.dialect.number(self.rule.threshold)}", labels[1])], labels[0]
-            )
+            prediction = _case([(f"s0 > {cut_off}", labels[1])], labels[0])
         elif labels:
             arms = " ".join(
                 f"WHEN {own} THEN {label}" for own, label in zip(sums, labels, strict=True)

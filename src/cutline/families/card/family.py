@@ -133,6 +133,9 @@ class CardFamily:
     def further_trials(self) -> list[Trial]:
         return []
 
+    def gives_log_odds(self, candidate: Setting) -> bool:
+        return bool(self.sample.objective.n_labels)
+
     def fit(self, candidate: Setting, all_rows: AllRows) -> tuple[list[Pair], np.ndarray]:
         card, rows = self._card(candidate), len(self.rows) * self.sample.inverse_rate
         terms = [self._whole.space.term(term.piece) for term in card.terms]

@@ -1,0 +1,108 @@
+"""The cut-off that a cap's own test picks from the tested rows."""
+
+import math
+from collections.abc import Sequence
+from itertools import takewhile
+
+import numpy as np
+
+from cutline.bounds import pairs
+from cutline.bounds.planning import rows_to_afford
+from cutline.certifying.claims import Claimant, counted
+from cutline.certifying.split import Purpose, draws
+from cutline.certifying.tally import Tally, rounded_up
+from cutline.rule.goal import Cap
+from cutline.rule.score_counts import ScoreCounts
+from cutline.tables.hashing import below
+from cutline.terms.round_numbers import roundest
+from cutline.words.rates import promise, wording
+
+_NEARLY_SURE = 4.0
+"""The standard errors under the cap from which a cut-off is expected to pass its test."""
+_PLANNING_SHARE = 0.2
+
+
+def ranked_cut(claimant: Claimant, tally: Tally, cap: Cap, in_points: bool) -> float | None:
+    """For a cap on one label's mistakes, the best cut-off that is proven. None on too few cases.
+
+    A cut-off `in_points` is a quarter of a point, at which pooled scores can still be cut.
+    """
+    own = counted(tally, cap.measure)
+    is_lowest = cap.measure == "false_accept"
+    found = claimant.upper.quantile(own if is_lowest else own.mirrored(), cap.rate)
+    if found is None:
+        return None
+    if is_lowest:
+        return math.ceil(4 * found) / 4 if in_points else found
+    return just_below(-found, tally, in_points)
+
+
+def just_below(score: float, tally: Tally, in_points: bool) -> float:
+    """A cut-off that accepts this score, and hardly any lower one."""
+    if abs(score) < 2**52 and not (tally.value % 1).any():
+        return score - 1
+    if in_points:
+        return (math.ceil(4 * score) - 1) / 4
+    size = np.array([abs(score) or 1e-6])
+    if tally.is_pooled:
+        return rounded_up(score - size / 2**10).item()
+    return roundest(score - size / 1e6, np.array([score])).item()
+
+
+def bad_rate_cut(
+    claimant: Claimant, tallies: Sequence[Tally], cap: float, plan: ScoreCounts
+) -> float | None:
+    """The last of a fixed sequence of ever laxer cut-offs before one fails some tally's test."""
+    cuts = planned_cuts(plan, min(tally.cases for tally in tallies), cap)
+    cuts = rounded_up(cuts) if tallies[0].is_pooled else cuts
+
+    def passes(cut: float) -> bool:
+        return all(claimant.upper.proves_bad_rate(tally.cut_at(cut), cap) for tally in tallies)
+
+    return min(takewhile(passes, cuts.tolist()), default=None)
+
+
+def planned_cuts(plan: ScoreCounts, cases: int, cap: float) -> np.ndarray:
+    """Falling cut-offs, from the laxest that other rows say is nearly sure to pass."""
+    bad, good = plan.above
+    accepted, rate = (bad + good) / plan.rows.sum() * cases, (bad + 1) / (bad + good + 2)
+    margin = (cap - rate) * np.sqrt(accepted / (cap * (1 - cap)))
+    start = np.flatnonzero(margin >= min(margin.max(), _NEARLY_SURE))[0]
+    return np.array(plan.cuts[start::-1])
+
+
+def set_aside(tallies: Sequence[Tally], seed: int) -> tuple[ScoreCounts | None, list[Tally]]:
+    """With no training rows, a share of the cases plans the tests, and the others take them.
+
+    The tallies are of the same rows, and the last has the coarsest cases.
+    """
+    last = tallies[-1]
+    keys = last.case if last.is_grouped else np.arange(len(last.value))
+    subjects = last.subjects.T if last.unit == "pair" else keys[None]
+    aside = below(draws(subjects, seed, Purpose.PLAN), _PLANNING_SHARE)
+    own = last.where(np.logical_and.reduce(aside))
+    plan = ScoreCounts.of(own.value, own.truth, np.ones(2)) if len(own.value) else None
+    return plan, [tally.where(np.logical_and.reduce(~aside)) for tally in tallies]
+
+
+def why_unproven(claimant: Claimant, tally: Tally, cap: Cap) -> str:
+    """What it would take to prove the cap."""
+    delta, target = claimant.upper.delta, claimant.target
+    to_promise, needed = f"to promise {promise(cap, target)}", rows_to_afford(0, cap.rate, delta)
+    if cap.measure == "bad_rate":
+        return (
+            f"{to_promise} takes at least {needed:,} {wording(target).accepted} {tally.unit}s with "
+            f"no mistake, or more with some, and no cut-off did so well on {tally.cases:,} tested"
+        )
+    own, label = counted(tally, cap.measure), target.labels[cap.measure == "false_reject"].text
+    if claimant.upper.method(own, "") == "chernoff":
+        subjects = pairs.subjects_to_prove(cap.rate, delta)
+        return (
+            f"{to_promise} takes all pairs of at least {subjects:,} tested subjects, and there are "
+            f"{own.pairs.max() + 1:,} subjects in {own.cases:,} pairs "
+            "(--approximate gives the usual interval, which is not proven)"
+        )
+    return (
+        f"{to_promise} takes at least {needed} tested {tally.unit}s of {label!r}, and there are "
+        f"{own.cases}"
+    )

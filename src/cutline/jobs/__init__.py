@@ -1,0 +1,1 @@
+"""The public function behind each command: take keywords, do the work, write the files."""

@@ -1,0 +1,65 @@
+"""`cutline.certify` and `cutline.cutoff`: test a saved rule on fresh rows."""
+
+from functools import partial
+from typing import Any, cast
+
+from msgspec.structs import replace
+
+from cutline.certifying.aims import CapOptions, CostOptions
+from cutline.certifying.certify import Terms, certify_rule
+from cutline.certifying.cutoff import Move, PlaceOptions, move_cut_off
+from cutline.front import Rule, checked_rule
+from cutline.jobs.saving import PathLike, save
+from cutline.keywords import picked, takes
+from cutline.output import check_outputs
+from cutline.report.command import command_line
+from cutline.rule.guarantee import Guarantee
+from cutline.tables.options import ReadOptions
+
+
+@takes(Terms, ReadOptions)
+def certify(
+    rule: Rule,
+    table: Any,
+    *,
+    output: PathLike | None = None,
+    report: PathLike | None = None,
+    **flags: Any,
+) -> Guarantee:
+    """A new guarantee for `rule` from fresh labelled rows. The rule is unchanged.
+
+    The rule is saved with that guarantee at `output`, and a page about it at `report`. How it is
+    tested defaults to how it was tested before.
+    """
+    terms, reading = picked(Terms, flags), picked(ReadOptions, flags)
+    check_outputs([output, report], [table])
+    tested = certify_rule(checked_rule(rule, "certify"), table, terms, reading)
+    save(
+        tested,
+        output,
+        report,
+        partial(command_line, "certify", ["RULE", table], {}, terms, reading),
+    )
+    contradicts = tested.evidence.contradicts(rule.guarantee.bound)
+    return replace(tested.rule.guarantee, contradicts_stored=contradicts)
+
+
+@takes(PlaceOptions, CostOptions, CapOptions, Terms, ReadOptions)
+def cutoff(
+    rule: Rule,
+    table: Any,
+    *,
+    output: PathLike | None = None,
+    report: PathLike | None = None,
+    **flags: Any,
+) -> Rule:
+    """A copy of `rule` with another cut-off, certified on the fresh labelled rows of `table`.
+
+    Give one of `at`, `accept_share`, costs and a cap. The new rule is saved at `output`, and a page
+    about it at `report`.
+    """
+    options = picked(Move, flags), picked(Terms, flags), picked(ReadOptions, flags)
+    check_outputs([output, report], [table])
+    tested = move_cut_off(checked_rule(rule, "cutoff"), table, *options)
+    save(tested, output, report, partial(command_line, "cutoff", ["RULE", table], {}, *options))
+    return cast(Rule, tested.rule)

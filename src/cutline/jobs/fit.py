@@ -1,0 +1,48 @@
+"""`cutline.fit`: a table in, a certified rule out."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import partial
+from typing import Any, cast
+
+from cutline.errors import CutlineError
+from cutline.fitting.job import fit_rule
+from cutline.fitting.options import FIT_GROUPS, FitOptions
+from cutline.fitting.spec_file import read_spec
+from cutline.front import Rule
+from cutline.jobs.saving import PathLike, save
+from cutline.keywords import picked, takes
+from cutline.output import check_outputs
+from cutline.report.command import command_line
+from cutline.tables.options import ReadOptions
+
+
+@takes(*FIT_GROUPS, ReadOptions)
+def fit(
+    table: Any,
+    target: str | None = None,
+    *,
+    output: PathLike | None = None,
+    report: PathLike | None = None,
+    spec: PathLike | Mapping[str, Any] | None = None,
+    **flags: Any,
+) -> Rule:
+    """Learn a rule that predicts the column `target`, and certify it on rows that it never saw.
+
+    `table` is a path or a pandas, Polars or Arrow frame. The rule is saved at `output`, and a page
+    about it at `report`. `spec` is a TOML file or a dict of these keywords, which those given here
+    override.
+    """
+    given = {"target": target, "output": output, "report": report}
+    known = [*given, *(field.name for field in (*fields(FitOptions), *fields(ReadOptions)))]
+    stated, entries = read_spec({} if spec is None else spec, known)
+    flags = stated | flags | {key: own for key, own in given.items() if own is not None}
+    target, output, report = map(flags.get, given)
+    if target is None:
+        raise CutlineError("Give --target: the column to predict.")
+    options, reading = picked(FitOptions, flags), picked(ReadOptions, flags)
+    check_outputs([output, report], [table, options.test, spec])
+    tested = fit_rule(table, target, options, reading, entries)
+    named = {"target": target, "spec": spec}
+    save(tested, output, report, partial(command_line, "fit", [table], named, options, reading))
+    return cast(Rule, tested.rule)

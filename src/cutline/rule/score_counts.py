@@ -1,0 +1,57 @@
+"""How the rows that a rule was made from lie along its score."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from cutline.rule.guarantee import Count
+from cutline.terms.base import Stored
+from cutline.terms.round_numbers import roundest
+
+_MOST_BANDS, _ROWS_PER_BAND = 200, 5
+
+
+class ScoreCounts(Stored, frozen=True):
+    """counts[i][k] sampled rows of label i score over cuts[k], and up to the next cut."""
+
+    cuts: tuple[float, ...]
+    counts: tuple[tuple[Count, ...], ...]
+    rates: tuple[float, ...]
+    """The share of each label's rows that was sampled."""
+
+    def __post_init__(self) -> None:
+        sizes = [len(own) for own in self.counts]
+        if not self.cuts or sizes != [len(self.cuts)] * len(self.rates) or min(self.rates) <= 0:
+            raise ValueError("the counts of scores do not match their cuts")
+        if any(a >= b for a, b in pairwise(self.cuts)):
+            raise ValueError("the cuts of scores must rise")
+
+    @classmethod
+    def of(cls, scores: np.ndarray, classes: np.ndarray, rates: np.ndarray) -> "ScoreCounts":
+        """Each label has the same say in the cuts, so that a rare one is also finely divided."""
+        values, value = np.unique(scores, return_inverse=True)
+        share = np.bincount(value, 1 / np.bincount(classes)[classes]).cumsum()
+        bands = min(len(scores) // _ROWS_PER_BAND + 2, _MOST_BANDS)
+        ends = np.unique(np.searchsorted(share, np.arange(1, bands) / bands * share[-1]))
+        ends = ends[ends < len(values) - 1]
+        under_all = values[0] - (np.ptp(values) or max(abs(values[0]), 1))
+        cuts = roundest(np.r_[under_all, values[ends]], values[np.r_[0, ends + 1]])
+        cells = classes.astype(np.intp) * len(cuts) + np.searchsorted(cuts[1:], values)[value]
+        counts = np.bincount(cells, minlength=len(rates) * len(cuts)).reshape(len(rates), -1)
+        return cls(tuple(cuts.tolist()), tuple(map(tuple, counts.tolist())), tuple(rates.tolist()))
+
+    @property
+    def rows(self) -> np.ndarray:
+        """About how many of all rows each count stands for."""
+        return np.array(self.counts) / np.array(self.rates)[:, None]
+
+    @property
+    def above(self) -> np.ndarray:
+        """The rows of each label (first axis) that score above each cut."""
+        return self.rows[:, ::-1].cumsum(axis=1)[:, ::-1]
+
+    def cut_for_share(self, share: float) -> tuple[float, float]:
+        """The cut that comes nearest to accepting this share, and the share that it accepts."""
+        shares = self.above.sum(axis=0) / self.rows.sum()
+        at = np.abs(shares - share).argmin()
+        return self.cuts[at], float(shares[at])
