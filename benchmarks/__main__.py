@@ -17,6 +17,7 @@ SUITES = [
     "arrays",
     "accuracy",
     "cards",
+    "decisions",
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -20,25 +20,25 @@ def _outcomes(trial, seeds):
     return list(map(trial, seeds))
 
 
-def _count_misses(trials, runs, allowed):
+def count_misses(trials, runs, allowed):
     for trial in trials:
         parts = Parallel(n_jobs=-1)(delayed(_outcomes)(trial, range(k, runs, 2)) for k in (0, 1))
         given = [is_broken for part in parts for is_broken in part if is_broken is not None]
         name = trial.__name__.replace("_", " ")
-        row(name, f"{runs:,}", f"{len(given):,}", f"{int(sum(given)):,}", f"{allowed:,}")
+        row(name, f"{runs:,}", f"{len(given):,}", f"{int(sum(given)):,}", allowed)
 
 
 def coverage():
     """Broken bounds on sources whose true error is known. 5% are allowed."""
     heading("Claim", "Runs", "With a bound", "Misses", "Most allowed")
-    _count_misses(CLAIMS + LEAKS, 2000, 149)
-    _count_misses(BOUNDS, 20_000, 1117)
+    count_misses(CLAIMS + LEAKS, 2000, 149)
+    count_misses(BOUNDS, 20_000, 1117)
 
 
 def structures():
     """The same for default commands on tables with copies, look-alikes and keys."""
     heading("Table", "Runs", "With a bound", "Misses", "Most allowed")
-    _count_misses(INDEPENDENT + DEPENDENT, 2000, 149)
+    count_misses(INDEPENDENT + DEPENDENT, 2000, 149)
 
 
 def slack():

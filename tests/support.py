@@ -75,3 +75,15 @@ def pseudo_inverse(X, y, alpha=0.0, weights=None, intercept=True):
 
 def coefficients(model):
     return np.r_[np.ravel(model.coef_), model.intercept_]
+
+
+def dated(rows=3000, seed=0):
+    """Rows from 2020 to 2022, whose label follows `x` and how long ago they `joined`."""
+    rng = np.random.default_rng(seed)
+    on, days = (
+        np.datetime64("2020-01-01") + rng.integers(1096, size=rows),
+        rng.integers(2000, size=rows),
+    )
+    x = rng.normal(size=rows)
+    y = x + days / 500 - 2 + rng.logistic(size=rows) > 0
+    return pl.DataFrame({"on": on, "joined": on - days, "x": x, "y": y.astype(int)})

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from tests.certifying.coverage import BOUNDS, CLAIMS, LEAKS, keeps_its_promise
+from tests.certifying.decisions import DECISIONS
 from tests.certifying.structures import DEPENDENT, INDEPENDENT
 
 
-@pytest.mark.parametrize("trial", CLAIMS + BOUNDS + DEPENDENT)
+@pytest.mark.parametrize("trial", CLAIMS + DECISIONS + BOUNDS + DEPENDENT)
 def test_claims_fail_no_more_often_than_promised(trial):
     assert keeps_its_promise(trial)
 

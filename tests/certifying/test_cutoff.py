@@ -1,11 +1,12 @@
 import json
 
 import numpy as np
+import polars as pl
 import pytest
 
 import cutline
 from cutline.cli.app import main
-from tests.support import labelled
+from tests.support import LOANS, ROOT, labelled
 
 
 @pytest.fixture(scope="module")
@@ -55,3 +56,24 @@ def test_the_command_saves_a_sealed_rule(rule, tmp_path, capsys, monkeypatch):
     new, said = cutline.load("new.json"), json.loads(capsys.readouterr().out)
     assert (new.threshold, new.edited, new.guarantee.tries) == (-2, False, 2)
     assert said["guarantee"]["bound"] == new.guarantee.bound
+
+
+@pytest.mark.parametrize("share", [0.1, 0.7])
+def test_a_share_is_set_from_the_training_rows(rule, share):
+    fresh = labelled(5000, seed=1)
+    moved = cutline.cutoff(rule, fresh, accept_share=share)
+    assert np.mean(moved.predict(fresh) == "good") == pytest.approx(share, abs=0.025)
+    assert cutline.cutoff(rule, labelled(seed=2), accept_share=share).threshold == moved.threshold
+
+
+def test_a_rule_of_format_1_takes_a_cap_on_the_bad_rate():
+    old = cutline.load(ROOT / "tests/samples/v1-card.json")
+    fresh = pl.read_csv(LOANS).with_columns(pl.col("debt_ratio") + 1e-3)
+    assert cutline.cutoff(old, fresh, max_bad_rate=0.2).guarantee.bound == 0.2
+    with pytest.raises(cutline.CutlineError, match="--at"):
+        cutline.cutoff(old, fresh, accept_share=0.5)
+
+
+def test_a_mistyped_keyword_gets_a_suggestion(rule):
+    with pytest.raises(TypeError, match="Did you mean 'max_bad_rate'"):
+        cutline.cutoff(rule, labelled(seed=1), max_badrate=0.1)

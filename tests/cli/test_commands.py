@@ -67,7 +67,7 @@ def test_labels_are_written_as_the_file_had_them(run, tmp_path, labels):
         ("x,y\n1,a\n2,b\n", ["--confidence", "95"], "between 0 and 1"),
         ("x,y\n1,a\n2,b\n", ["--learner", "forest"], "forest"),
         ("x,y,w\n1,a,1\n2,b,-1\n", ["--weight", "w"], "line 3: -1.0 in column 'w'"),
-        ("x,y,w\n1,a,\n2,b,1\n", ["--weight", "w"], "line 2: nan in column 'w'"),
+        ("x,y,w\n1,a,\n2,b,1\n", ["--weight", "w"], "line 2: The gap in column 'w'"),
         ("y\na\nb\n", [], "no column from which"),
     ],
 )

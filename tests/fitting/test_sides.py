@@ -56,7 +56,7 @@ def test_without_reject_all_other_labels_are_rejected(tmp_path, capsys):
         ({"accept": ["paid", "late"], "reject": "late"}, "'late' is under both"),
         ({"accept": "paid", "reject": "lost"}, "--reject 'lost' is not a label"),
         ({"accept": WORDS}, "every label"),
-        ({"reject": "late"}, "needs --accept"),
+        ({"reject": "late", "flag": "open"}, "not both"),
     ],
 )
 def test_sides_that_make_no_sense_are_refused(sides, why):

@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 import cutline
 from cutline.exports.sql.dialects import DIALECTS
+from tests.certifying.decisions import payments
 from tests.fitting.test_shaping import tangled
-from tests.support import LOANS, amounts, labelled
+from tests.support import LOANS, amounts, dated, labelled
 
 TABLE = 'my "rows"'
 
@@ -60,6 +61,22 @@ def test_ramps_codes_and_pairs(database, amounts):
     assert all(words in whens for words in ("evenly", "code -99", "(missing)", " and ", "kind is"))
     rows = coded(tangled(1, 300)).with_columns(pl.col("a", "c").round(1))
     rows[2, "a"], rows[3, "a"], rows[4, "b"], rows[5, "kind"] = None, 7, 7, "unseen"
+    assert_same(database, rule, rows)
+
+
+@pytest.mark.parametrize("features", ["linear", "ramps"])
+def test_cut_offs_that_follow_an_amount(database, features):
+    costs = {"cost_miss": "amount", "cost_false_alarm": 5}
+    rule = cutline.fit(payments(0, 4000), "label", flag="fraud", features=features, **costs)
+    rows = payments(1, 400)
+    rows[0, "amount"], rows[1, "amount"], rows[2, "amount"] = None, 0, 1e9
+    assert_same(database, rule, rows)
+
+
+def test_dates_as_days_before_the_time(database):
+    rule, rows = cutline.fit(dated(), "y", time="on", features="ramps"), dated(300, seed=1)
+    rows[0, "on"], rows[1, "joined"] = None, None
+    assert "joined" in rule.formula.columns
     assert_same(database, rule, rows)
 
 

@@ -88,7 +88,7 @@ def calibration_of(rule: Record) -> Calibration:
         raise CutlineError("Probabilities are for classes, and this rule predicts an amount.")
     if rule.formula.calibration is None:
         raise CutlineError(
-            "This rule has no probabilities. `fit` gives them, but did not in cutline 0.1."
+            "This rule has no probabilities. It is from cutline 0.1 or `threshold`. Fit it again."
         )
     return rule.formula.calibration
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 import numpy as np
+from scipy.special import expit, ndtri
 
 from cutline.bounds import pairs
 from cutline.bounds.planning import rows_to_afford
@@ -20,6 +21,9 @@ from cutline.words.rates import promise, wording
 _NEARLY_SURE = 4.0
 """The standard errors under the cap from which a cut-off is expected to pass its test."""
 _PLANNING_SHARE = 0.2
+_TRUST_IN_THE_CURVE = 20
+"""The mistakes above a cut-off from which their count says more than a smooth curve does."""
+_RIDGES = np.array([0.3, 0.01])
 
 
 def ranked_cut(claimant: Claimant, tally: Tally, cap: Cap, in_points: bool) -> float | None:
@@ -53,7 +57,7 @@ def bad_rate_cut(
     claimant: Claimant, tallies: Sequence[Tally], cap: float, plan: ScoreCounts
 ) -> float | None:
     """The last of a fixed sequence of ever laxer cut-offs before one fails some tally's test."""
-    cuts = planned_cuts(plan, min(tally.cases for tally in tallies), cap)
+    cuts = planned_cuts(plan, min(map(claimant.upper.worth, tallies)), cap)
     cuts = rounded_up(cuts) if tallies[0].is_pooled else cuts
 
     def passes(cut: float) -> bool:
@@ -62,13 +66,31 @@ def bad_rate_cut(
     return min(takewhile(passes, cuts.tolist()), default=None)
 
 
-def planned_cuts(plan: ScoreCounts, cases: int, cap: float) -> np.ndarray:
+def planned_cuts(plan: ScoreCounts, cases: float, cap: float) -> np.ndarray:
     """Falling cut-offs, from the laxest that other rows say is nearly sure to pass."""
-    bad, good = plan.above
-    accepted, rate = (bad + good) / plan.rows.sum() * cases, (bad + 1) / (bad + good + 2)
-    margin = (cap - rate) * np.sqrt(accepted / (cap * (1 - cap)))
+    (bad, good), prior = plan.above, _TRUST_IN_THE_CURVE / (cap * (1 - cap))
+    rows = np.maximum(bad + good, 1e-9)
+    by_curve = (_smooth_bad_rates(plan.rows) * plan.rows.sum(axis=0))[::-1].cumsum()[::-1] / rows
+    rate = (bad + prior * by_curve) / (rows + prior)
+    margin = (cap - rate) * np.sqrt(rows / rows[0] * cases / (cap * (1 - cap)))
     start = np.flatnonzero(margin >= min(margin.max(), _NEARLY_SURE))[0]
     return np.array(plan.cuts[start::-1])
+
+
+def _smooth_bad_rates(bands: np.ndarray) -> np.ndarray:
+    """Each band's bad rate, by a logistic curve on the normal score of its rank."""
+    from scipy.optimize import minimize  # It takes 0.1 s to import.
+
+    bad, rows = bands[0], bands.sum(axis=0)
+    ranks = (rows.cumsum() - rows / 2 + 0.5) / (rows.sum() + 1)
+    terms = np.column_stack([ndtri(ranks), np.ones(len(rows))])
+
+    def loss(w: np.ndarray) -> tuple[float, np.ndarray]:
+        log_odds, ridge = terms @ w, _RIDGES * w
+        total = rows @ np.logaddexp(0, log_odds) - bad @ log_odds + ridge @ w / 2
+        return total, (rows * expit(log_odds) - bad) @ terms + ridge
+
+    return expit(terms @ minimize(loss, np.zeros(2), jac=True, method="L-BFGS-B").x)
 
 
 def set_aside(tallies: Sequence[Tally], seed: int) -> tuple[ScoreCounts | None, list[Tally]]:

@@ -7,14 +7,15 @@ import numpy as np
 from msgspec.structs import replace
 
 from cutline.errors import CutlineError
-from cutline.figures import figure
 from cutline.rule.formula import Formula, Weighted
 from cutline.rule.goal import Goal
 from cutline.tables.chunk import Chunk
 from cutline.terms.ranges import Ranges
+from cutline.terms.round_numbers import roundest
 
 Range = tuple[float, float]
 
+_ROUNDED_UP = 1.1
 _MOST_RATIO = 1e6
 """Of the largest amount to the least that moves the cut-off."""
 
@@ -24,9 +25,10 @@ def with_largest_costs(goal: Goal, largest: np.ndarray) -> Goal:
 
     That is one row's amount, so it is rounded up.
     """
+    rounded = roundest(largest, largest * _ROUNDED_UP).tolist()
     costs = (
-        goal.max_loss or float(figure(most, 2, up=True).replace(",", "")) if amount else most
-        for most, amount in zip(largest.tolist(), goal.amounts, strict=True)
+        goal.max_loss or coarse if amount else most
+        for most, coarse, amount in zip(largest.tolist(), rounded, goal.amounts, strict=True)
     )
     return replace(goal, largest_costs=tuple(costs))
 

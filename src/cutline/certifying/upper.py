@@ -34,6 +34,11 @@ class Upper:
             return "approximate" if self.approximate else "chernoff"
         return "gaffke" if tally.is_grouped else on_rows
 
+    def worth(self, tally: Tally) -> float:
+        """About how many independent cases a bound takes the tally for."""
+        is_proven = self.method(tally, "") == "chernoff"
+        return pairs.independent_pairs(tally.pairs) if is_proven else tally.cases
+
     def mean(
         self,
         tally: Tally,

@@ -41,7 +41,7 @@ class Cutoff:
         target, [score] = self.rule.target, self.rule.formula.columns
         passes = f"{score!r} {'<' if self.lower else '>'} {self.threshold!r}"
         heading = f"{wording(target).accept} {target.labels[1].text!r} when {passes}"
-        return f"{heading}\n\n{guarantee_text(self.guarantee, target, self.rule.goal)}"
+        return f"{heading}\n\n{guarantee_text(self.guarantee, target, self.rule.goal, False)}"
 
 
 @takes(LabelOptions, CapOptions, Terms, ReadOptions)
