@@ -18,6 +18,7 @@ SUITES = [
     "accuracy",
     "cards",
     "decisions",
+    "monitoring",
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -30,9 +30,10 @@ def test_examples_run(page, run):
     for kind, code in BLOCK.findall(PAGES[page].read_text()):
         if kind == "python":
             exec(code, {})
-        for command in re.findall(r"^\$ cutline (.*)", code, re.MULTILINE):
+        for command, alarm in re.findall(r"^\$ cutline (.*)\n(ALARM.*?(?= \.\.\.))?", code, re.M):
             result = run(*shlex.split(command))
-            assert result.status == 0, result.err
+            assert result.status == (3 if alarm else 0), result.err
+            assert alarm in result.out
 
 
 @pytest.mark.usefixtures("in_a_clone")

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cutline.front import Rule, load
     from cutline.jobs.certify import certify, cutoff
     from cutline.jobs.fit import fit
+    from cutline.jobs.monitor import monitor
     from cutline.jobs.threshold import threshold
     from cutline.lectures import lecture
     from cutline.rule.guarantee import Guarantee
@@ -39,6 +40,7 @@ __all__ = [
     "fit",
     "lecture",
     "load",
+    "monitor",
     "plan",
     "threshold",
 ]
@@ -59,6 +61,7 @@ _HOMES = {
     "fit": "jobs.fit",
     "lecture": "lectures",
     "load": "front",
+    "monitor": "jobs.monitor",
     "plan": "certifying.plan",
     "threshold": "jobs.threshold",
 }

@@ -46,6 +46,12 @@ def as_list(given: Any) -> list[str]:
     return list(map(str, as_values(given)))
 
 
+def one_column(given: Any, flag: str) -> str | None:
+    if len(names := as_list(given)) > 1:
+        raise CutlineError(f"{flag} takes one column, not {len(names)}.")
+    return next(iter(names), None)
+
+
 def as_values(given: Any) -> list[object]:
     if isinstance(given, Iterable) and not isinstance(given, str):
         return list(given)

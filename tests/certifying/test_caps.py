@@ -120,3 +120,17 @@ def test_threshold_saves_a_rule_that_the_other_commands_take(run, tmp_path, lowe
     assert run("export", tmp_path / "r.json", "--to", "sqlite", "--table", "t").status == 0
     with pytest.raises(cutline.CutlineError, match="fresh rows only"):
         cutline.certify(rule, old)
+
+
+def test_a_plan_that_is_too_hopeful_falls_back_to_a_stricter_cut_off():
+    training, test = draw(0, 20_000), draw(1, 20_000)
+    training["x"] += training["y"]
+    rule = cutline.fit(training, "y", accept=1, max_bad_rate=0.1, test=test, features="linear")
+    assert 0.07 < rule.guarantee.estimate < 0.1
+
+
+def test_a_distance_keeps_its_own_unit():
+    old, new = ({"far": 5 - draw(seed)["x"], "y": draw(seed)["y"]} for seed in (0, 1))
+    moved = cutline.cutoff(cutline.threshold(old, "far", "y", 1, 0.1, lower=True).rule, new, at=4)
+    assert moved.predict({"far": [3.9, 4.0]}).tolist() == [1, 0]
+    assert "when far < 4" in str(moved)

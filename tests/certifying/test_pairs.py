@@ -52,12 +52,23 @@ def test_what_cannot_be_proven_says_how_many_people_it_takes_and_is_offered_as_a
 
 def test_fit_holds_out_subjects_and_drops_mixed_pairs(caplog):
     rule = cutline.fit(pairs(people=200), "y", accept=1, max_false_accept=0.2, **BOTH)
-    people = sum(rule.guarantee.counts[1])
-    assert rule.guarantee.tested == people * (people + 1) // 2
-    assert rule.training.rows.train == (200 - people) * (201 - people) // 2
-    assert f"{people * (200 - people)} row(s) that compare" in caplog.text
+    [people] = [n for n in range(200) if n * (n - 1) // 2 == rule.guarantee.rows]
+    assert 0 <= rule.training.rows.train - (200 - people) * (199 - people) // 2 <= 200 - people
+    left = 200 * 201 // 2 - rule.training.rows.train - rule.guarantee.tested
+    assert f"{left} row(s) that compare" in caplog.text
 
     strangers = pairs(1, 100).with_columns(pl.col("probe", "gallery") + 1000)
     assert cutline.certify(rule, strangers).unit == "pair"
     with pytest.raises(cutline.CutlineError, match="trained on"):
         cutline.certify(rule, strangers.with_columns(pl.col("gallery") - 1000))
+
+
+def test_the_tested_pairs_keep_the_tables_mix_of_labels():
+    rng, person = np.random.default_rng(0), np.arange(20_000)
+    other, y = np.r_[person, rng.permutation(person)], np.repeat([1, 0], 20_000)
+    table = {"probe": np.r_[person, person], "gallery": other, "y": y}
+    rule = cutline.fit(table | {"s": rng.normal(size=len(y)) + 2 * y}, "y", **BOTH)
+    impostors, genuine = np.sum(rule.guarantee.counts, axis=1)
+    assert genuine == pytest.approx(impostors, rel=0.1)
+    assert rule.guarantee.verdict.proven
+    assert rule.probability({"s": [1.0]}) == pytest.approx(0.5, abs=0.05)

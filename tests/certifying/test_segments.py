@@ -4,7 +4,7 @@ import pytest
 
 import cutline
 from cutline import bounds
-from tests.support import amounts, held_out, labelled
+from tests.support import amounts, dated, held_out, labelled
 
 
 def with_region(table):
@@ -60,3 +60,14 @@ def test_segments_have_no_bound_where_the_whole_has_none():
 def test_too_many_segments_are_refused():
     with pytest.raises(cutline.CutlineError, match="100 values for --by"):
         cutline.fit(labelled(), "y", by="a")
+
+
+def test_one_column_gives_the_segments():
+    assert len(cutline.fit(labelled(), "y", by=["colour"]).guarantee.segments) == 3
+    with pytest.raises(cutline.CutlineError, match="--by takes one column"):
+        cutline.fit(labelled(), "y", by=["colour", "b"])
+
+
+def test_dates_keep_their_spelling():
+    table = dated().with_columns(pl.col("on").dt.truncate("1y"))
+    assert cutline.fit(table, "y", by="on", use="on").guarantee.segments[0].value == "2020-01-01"

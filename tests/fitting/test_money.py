@@ -117,4 +117,4 @@ def test_cutoff_takes_money_too():
     moved = cutline.cutoff(flat, fresh, cost_miss="amount", cost_false_alarm=5, max_loss=10**5)
     assert moved.guarantee.estimate == pytest.approx(losses(moved, fresh).mean())
     assert moved.guarantee.estimate < 0.5 * losses(flat, fresh).mean()
-    assert "Flagging nothing" in str(moved)
+    assert moved.guarantee.verdict.trivial_loss > moved.guarantee.estimate

@@ -50,6 +50,11 @@ def test_without_reject_all_other_labels_are_rejected(tmp_path, capsys):
     assert "'default' also stands for 'late', 'open'" in said
 
 
+def test_the_trivial_answer_may_be_any_of_many_labels():
+    table = {"x": np.arange(300) % 7, "y": list("abccc") * 60}
+    assert "Always answering c" in str(cutline.fit(table, "y"))
+
+
 @pytest.mark.parametrize(
     ("sides", "why"),
     [

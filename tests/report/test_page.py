@@ -37,11 +37,22 @@ def test_the_page_has_what_a_reviewer_needs_and_repeats(run, tmp_path, monkeypat
     options = {"accept": "repaid", "cost_false_accept": 5, "ignore": ["purpose"], "seed": 3}
     rule = cutline.fit(LOANS, "outcome", **options, report=tmp_path / "r.html")
     page = Page(tmp_path / "r.html")
-    assert set(page.images) == {"Cost against cut-off", *rule.formula.columns}
+    assert set(page.images) == {
+        "ROC curve",
+        "Calibration",
+        "Acceptance and bad rate against cut-off",
+        "Cost against cut-off",
+    }
     for expected in (
         "95% confidence",
         "defaulted accepted",
         "(chosen)",
+        "Weight of evidence",
+        "information value",
+        "Gains by score band",
+        "Reasons given to rejected rows",
+        "bounds are proven",
+        "every 20 points more double them",
         "It is assumed that no other rule was tried",
         rule.training.fingerprint.digest,
     ):
@@ -57,8 +68,8 @@ def test_the_page_has_what_a_reviewer_needs_and_repeats(run, tmp_path, monkeypat
         (["a", "b", "y"], {"features": "poly2"}, "The boundary"),
         (["a", "b", "colour"], {}, "The boundary"),
         (["a", "colour", "amount"], {}, "Residuals"),
-        (["a", "y"], {"accept": "good", "max_false_accept": 0.1}, "Cost against cut-off"),
-        (["a", "y"], {"holdout": 0, "learner": "optimal"}, "a"),
+        (["a", "y"], {"accept": "good", "max_false_accept": 0.1}, "DET curve"),
+        (["a", "y"], {"holdout": 0, "learner": "optimal"}, "Cost against cut-off"),
     ],
 )
 def test_each_kind_of_rule_gets_its_figure(tmp_path, columns, options, image):
@@ -80,7 +91,11 @@ def test_users_text_stays_text_everywhere(run, tmp_path):
 
     page = Page(report)
     assert not page.tags & {"script", "b"}
-    assert all(text in page.text and text in page.images["=1+1"] for text in NASTY[:4])
+    assert all(text in page.text for text in NASTY[:4])
+    assert "<b>no accepted" in page.images["ROC curve"]
+    watched = run("monitor", rule, data, "--by", "=1+1", "--report", tmp_path / "m.html").out
+    assert not Page(tmp_path / "m.html").tags & {"script", "b"}
+    assert "\x1b" not in watched + report.read_text() + (tmp_path / "m.html").read_text()
     shown = run("show", rule).out
     assert all(text in shown for text in NASTY[:4])
     predicted = run("predict", rule, data, "--reasons", 2, "--keep", "=1+1").out

@@ -5,7 +5,7 @@ from matplotlib.collections import PathCollection
 
 from cutline.fitting.job import fit_rule
 from cutline.fitting.options import FitOptions
-from cutline.report import plots
+from cutline.report import plots, ranking
 from cutline.report.aggregates import crowded_cells, quantile_bands, round_grid, thinned
 from cutline.report.page import page
 from cutline.report.style import as_svg, styled
@@ -21,8 +21,7 @@ def fitted_on(table, target, **options):
 def drawn(rule, sample):
     with styled(10):
         overview = plots.boundary if rule.target.labels else plots.residuals
-        curves = [figure for _, figure in plots.column_plots(rule, sample)]
-        return [as_svg(figure) for figure in (overview(rule, sample), *curves)]
+        return as_svg(overview(rule, sample))
 
 
 def with_column(sample, name, values):
@@ -54,9 +53,8 @@ def test_nor_with_the_many_rows_of_one_person():
 def test_the_cost_is_exact_at_round_cut_offs_with_crowds_between():
     fitted = fitted_on(mixed_table(1000)["a", "b", "y"], "y", accept="good", cost_false_accept=3)
     scores, good = fitted.evidence.tallies[0].value, fitted.evidence.tallies[0].truth == 1
-    cuts, costs = (
-        plots.cost_by_cut_off(fitted.rule, fitted.evidence.tallies[0]).axes[0].lines[0].get_data()
-    )
+    curve = ranking.cut_offs(fitted.rule, fitted.evidence.tallies[0])
+    cuts, costs = np.array(curve.cut_off), curve.cost
     accepted = scores > cuts[:, None]
     assert len(cuts) > 30
     assert cuts == pytest.approx(cuts.round(2), abs=1e-12)
@@ -97,4 +95,4 @@ def test_a_grid_exists_for_any_column(values):
 
 @pytest.mark.parametrize("target", ["y", "amount"])
 def test_a_tiny_table_still_gets_a_page(target):
-    assert "<img" in page(fitted_on(mixed_table(12)["a", "b", target], target), "")
+    assert "The rule" in page(fitted_on(mixed_table(12)["a", "b", target], target), "")

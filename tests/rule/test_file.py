@@ -92,6 +92,7 @@ def test_an_interrupted_save_leaves_the_old_file(card, tmp_path, monkeypatch, fa
         ("v1-card", "ea616e513dfe70fc"),
         ("v1-regression", "ef3a79eb8e168a74"),
         ("v1-classes", "8c64bf996a0e72c2"),
+        ("v1-capped", "f634c34038b6d2d3"),
         ("v2-card", "9f5996b065f6c5f1"),
     ],
 )
@@ -104,3 +105,8 @@ def test_files_of_every_format_version_open_whole_and_score_to_the_bit(name, rel
     assert not any(saved["guarantee"].pop(key) for key in added if rule.version > 1)
     assert saved == stored
     assert hashlib.sha256(rule.score(LOANS).tobytes()).hexdigest().startswith(released_scores)
+
+
+def test_a_rule_of_format_1_still_knows_its_training_rows():
+    with pytest.raises(cutline.CutlineError, match="trained on"):
+        cutline.certify(cutline.load(ROOT / "tests/samples/v1-capped.json"), LOANS)

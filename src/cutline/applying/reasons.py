@@ -31,14 +31,29 @@ class Reasons:
         return rows
 
 
-def find_reasons(rule: Record, chunk: Chunk, k: int) -> Reasons:
-    """Up to k for each row, the worst first."""
+def reason_shares(rule: Record, chunk: Chunk, k: int) -> dict[str, tuple[float, float]]:
+    """For each subject, the shares of rows that give it first, and among their first k."""
+    subjects = _subjects(rule)
+    worst = _worst(_lost(rule, chunk), k)
+    given = (worst == at for at in range(len(subjects)))
+    shares = ((float(own[:, 0].mean()), float(own.any(axis=1).mean())) for own in given)
+    return dict(zip(subjects, shares, strict=True))
+
+
+def _lost(rule: Record, chunk: Chunk) -> np.ndarray:
+    """What each subject (first axis) lost each row."""
     subjects = _subjects(rule)
     lost = np.zeros((len(subjects), len(chunk)))
     for total, parts in zip(lost, subjects.values(), strict=True):
         for part in parts:
             best = part.best if rule.formula.whole_points else part.reference
             total += best - part.contributions(chunk)[0]
+    return lost
+
+
+def find_reasons(rule: Record, chunk: Chunk, k: int) -> Reasons:
+    """Up to k for each row, the worst first."""
+    subjects, lost = _subjects(rule), _lost(rule, chunk)
     worst = _worst(lost, k).ravel()
     chosen, texts, count = np.full(len(worst), -1), [], 0
     for at, (subject, parts) in enumerate(subjects.items()):

@@ -15,7 +15,7 @@ def independent_pairs(subjects: np.ndarray) -> float:
     With at most D pairs per subject, they split into D + 1 sets in which no subject repeats
     (Vizing). By convexity, Chernoff's bound then holds as for one set of the average size.
     """
-    return len(subjects) / (_by_subject(subjects, np.ones(len(subjects))).max() + 1)
+    return len(subjects) / float(_by_subject(subjects, np.ones(len(subjects))).max() + 1)
 
 
 def chernoff(mean: float, cases: float, delta: float) -> float:

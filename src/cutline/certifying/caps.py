@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import takewhile
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import expit, ndtri
@@ -10,16 +10,16 @@ from scipy.special import expit, ndtri
 from cutline.bounds import pairs
 from cutline.bounds.planning import rows_to_afford
 from cutline.certifying.claims import Claimant, counted
-from cutline.certifying.split import Purpose, draws
+from cutline.certifying.split import Purpose, drawn
 from cutline.certifying.tally import Tally, rounded_up
 from cutline.rule.goal import Cap
 from cutline.rule.score_counts import ScoreCounts
-from cutline.tables.hashing import below
 from cutline.terms.round_numbers import roundest
 from cutline.words.rates import promise, wording
 
 _NEARLY_SURE = 4.0
 """The standard errors under the cap from which a cut-off is expected to pass its test."""
+_MOST_FALLBACKS, _FALLBACKS_SHARE = 25, 0.1
 _PLANNING_SHARE = 0.2
 _TRUST_IN_THE_CURVE = 20
 """The mistakes above a cut-off from which their count says more than a smooth curve does."""
@@ -56,25 +56,43 @@ def just_below(score: float, tally: Tally, in_points: bool) -> float:
 def bad_rate_cut(
     claimant: Claimant, tallies: Sequence[Tally], cap: float, plan: ScoreCounts
 ) -> float | None:
-    """The last of a fixed sequence of ever laxer cut-offs before one fails some tally's test."""
-    cuts = planned_cuts(plan, min(map(claimant.upper.worth, tallies)), cap)
+    """The laxest of a fixed sequence of cut-offs that passes every tally's test.
+
+    Each test has its planned share of delta, and that of the one before if that passed. This is
+    Wiens's fallback procedure, under which any false pass has a chance of at most delta.
+    """
+    cuts, shares = planned_cuts(plan, min(map(claimant.upper.worth, tallies)), cap)
     cuts = rounded_up(cuts) if tallies[0].is_pooled else cuts
+    best, carried = None, 0.0
+    for cut, share in zip(cuts.tolist(), shares.tolist(), strict=True):
+        if not (carried := carried + share):
+            break
+        upper = replace(claimant.upper, delta=claimant.upper.delta * carried)
+        if all(upper.proves_bad_rate(tally.cut_at(cut), cap) for tally in tallies):
+            best = cut
+        else:
+            carried = 0.0
+    return best
 
-    def passes(cut: float) -> bool:
-        return all(claimant.upper.proves_bad_rate(tally.cut_at(cut), cap) for tally in tallies)
 
-    return min(takewhile(passes, cuts.tolist()), default=None)
+def planned_cuts(plan: ScoreCounts, cases: float, cap: float) -> tuple[np.ndarray, np.ndarray]:
+    """Falling cut-offs, and each one's share of delta.
 
-
-def planned_cuts(plan: ScoreCounts, cases: float, cap: float) -> np.ndarray:
-    """Falling cut-offs, from the laxest that other rows say is nearly sure to pass."""
+    Most of it goes to the laxest that other rows say is nearly sure to pass. Some stricter ones
+    share the rest, in case the tested rows are worse than those.
+    """
     (bad, good), prior = plan.above, _TRUST_IN_THE_CURVE / (cap * (1 - cap))
     rows = np.maximum(bad + good, 1e-9)
     by_curve = (_smooth_bad_rates(plan.rows) * plan.rows.sum(axis=0))[::-1].cumsum()[::-1] / rows
     rate = (bad + prior * by_curve) / (rows + prior)
     margin = (cap - rate) * np.sqrt(rows / rows[0] * cases / (cap * (1 - cap)))
     start = np.flatnonzero(margin >= min(margin.max(), _NEARLY_SURE))[0]
-    return np.array(plan.cuts[start::-1])
+    safer = np.flatnonzero(margin > _NEARLY_SURE)[:0:-1]
+    if len(safer) > _MOST_FALLBACKS:
+        safer = safer[np.linspace(0, len(safer) - 1, _MOST_FALLBACKS).astype(int)]
+    shares = np.r_[np.full(len(safer), _FALLBACKS_SHARE / _MOST_FALLBACKS), np.zeros(start + 1)]
+    shares[len(safer)] = 1 - shares.sum()
+    return np.array(plan.cuts)[np.r_[safer, start:-1:-1]], shares
 
 
 def _smooth_bad_rates(bands: np.ndarray) -> np.ndarray:
@@ -100,8 +118,8 @@ def set_aside(tallies: Sequence[Tally], seed: int) -> tuple[ScoreCounts | None, 
     """
     last = tallies[-1]
     keys = last.case if last.is_grouped else np.arange(len(last.value))
-    subjects = last.subjects.T if last.unit == "pair" else keys[None]
-    aside = below(draws(subjects, seed, Purpose.PLAN), _PLANNING_SHARE)
+    subjects = list(last.subjects.T) if last.unit == "pair" else [keys]
+    aside = drawn(subjects, seed, Purpose.PLAN, _PLANNING_SHARE)
     own = last.where(np.logical_and.reduce(aside))
     plan = ScoreCounts.of(own.value, own.truth, np.ones(2)) if len(own.value) else None
     return plan, [tally.where(np.logical_and.reduce(~aside)) for tally in tallies]
@@ -114,7 +132,8 @@ def why_unproven(claimant: Claimant, tally: Tally, cap: Cap) -> str:
     if cap.measure == "bad_rate":
         return (
             f"{to_promise} takes at least {needed:,} {wording(target).accepted} {tally.unit}s with "
-            f"no mistake, or more with some, and no cut-off did so well on {tally.cases:,} tested"
+            "no mistake, and more with some. None of the planned cut-offs passed its test on "
+            f"{tally.cases:,} {tally.unit}s"
         )
     own, label = counted(tally, cap.measure), target.labels[cap.measure == "false_reject"].text
     if claimant.upper.method(own, "") == "chernoff":

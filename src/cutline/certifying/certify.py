@@ -6,11 +6,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from cutline.arguments import as_list, parse_rate, whole
+from cutline.arguments import as_list, one_column, parse_rate, whole
 from cutline.certifying.claims import Claimant
 from cutline.certifying.evidence import Evidence
 from cutline.certifying.fresh import Layout, Seen, Trust, fresh_rows
 from cutline.rule.goal import Goal
+from cutline.rule.guarantee import Guarantee
 from cutline.rule.record import Record
 from cutline.rule.training import Fingerprint
 from cutline.tables.chunk import Chunk
@@ -49,6 +50,9 @@ class Terms:
     keep_copies: bool = False
     independent: bool = False
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "by", one_column(self.by, "--by"))
+
     def level(self, otherwise: float = 0.95) -> float:
         return otherwise if self.confidence is None else parse_rate(self.confidence, "--confidence")
 
@@ -65,6 +69,12 @@ class Tested:
     evidence: Evidence
     sample: Chunk | None = None
     """Of the training rows, where they are at hand."""
+    contradicts_stored: bool | None = None
+
+    @property
+    def guarantee(self) -> Guarantee:
+        """The rule's, and whether its rows contradict the one that it had before."""
+        return replace(self.rule.guarantee, contradicts_stored=self.contradicts_stored)
 
 
 def certify_rule(rule: Record, table: Any, terms: Terms, read_options: ReadOptions) -> Tested:
@@ -74,7 +84,8 @@ def certify_rule(rule: Record, table: Any, terms: Terms, read_options: ReadOptio
     evidence, rows = fresh_evidence(
         rule, rule.goal, rule.columns, tested, table, terms, read_options
     )
-    return resealed(rule, evidence, rule.columns, (*tested, rows))
+    new = resealed(rule, evidence, rule.columns, (*tested, rows))
+    return Tested(new, evidence, contradicts_stored=evidence.contradicts(rule.guarantee.bound))
 
 
 def fresh_evidence(
@@ -109,8 +120,8 @@ def fresh_evidence(
 
 def resealed(
     rule: Record, evidence: Evidence, columns: tuple[Column, ...], tested: tuple[Fingerprint, ...]
-) -> Tested:
+) -> Record:
     """The rule with this evidence's goal, formula and guarantee."""
     parts = rule.target, evidence.claimant.goal, evidence.guarantee(), columns, evidence.formula
     training = replace(rule.trusted_training, tested=tested)
-    return Tested(type(rule).sealed(*parts, training), evidence)
+    return type(rule).sealed(*parts, training)

@@ -32,7 +32,7 @@ class PlaceOptions:
     Parameters
     ----------
     at
-        Accept, or flag, above these points or this score.
+        Accept, or flag, above these points or this score, or below this distance.
     accept_share
         Accept, or flag, about this share of rows like the training rows.
     """
@@ -73,12 +73,12 @@ def move_cut_off(
         evidence, rows = evidence.under_cap(capped.cap, training.scores), replace(rows, spent=True)
     elif costed:
         evidence = _against_the_better_trivial_rule(evidence)
-    return resealed(moved, evidence, columns, (*tested, rows))
+    return Tested(resealed(moved, evidence, columns, (*tested, rows)), evidence)
 
 
 def _stated(rule: Record, move: Move) -> float:
     if move.accept_share is None:
-        return finite(move.at, "--at")
+        return finite(move.at, "--at") * (rule.given_score[1] if rule.given_score else 1)
     wanted, counts = parse_rate(move.accept_share, "--accept-share"), rule.trusted_training.scores
     if counts is None:
         raise CutlineError("This rule does not know its training rows' scores. Give --at.")

@@ -14,6 +14,7 @@ from cutline.certifying.copies import find_copies
 from cutline.certifying.keys import Outcome, find_keys
 from cutline.certifying.probe import Probe
 from cutline.certifying.split import Split, Unit
+from cutline.metrics import effective_cases
 from cutline.rule.guarantee import Doubt
 from cutline.tables.chunk import Chunk
 
@@ -43,6 +44,18 @@ class Splits:
 
     def held_out(self, chunk: Chunk) -> np.ndarray:
         return np.logical_or.reduce([split.held_out(chunk) for split in self.each])
+
+    def kept(self, chunk: Chunk) -> np.ndarray:
+        return ~self.held_out(chunk)
+
+    def worth(self, sample: Chunk, weights: np.ndarray) -> float:
+        """The independent cases that a weighted sample is worth, by the coarsest unit."""
+        unit = self.each[-1].unit
+        if unit.name == "row":
+            return effective_cases(weights)
+        return effective_cases(
+            np.bincount(np.unique(unit.subjects(sample)[0], return_inverse=True)[1], weights)
+        )
 
     def doubting(self, doubt: Doubt, unit: Unit | None = None) -> "Splits":
         """With no `unit` to test it on, the doubt withholds every bound."""

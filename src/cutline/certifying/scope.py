@@ -1,19 +1,24 @@
 """The period and the segments that the tested rows cover."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+import polars as pl
 
 from cutline import limits
+from cutline.blocks import Blocks
 from cutline.certifying.split import Split
 from cutline.certifying.tally import segment_keys
+from cutline.errors import CutlineError
 from cutline.figures import cell
 from cutline.rule.guarantee import Period
 from cutline.rule.target import Target
 from cutline.tables.cells.text import category_key, number_text
 from cutline.tables.chunk import Chunk
+from cutline.tables.columns import Column
 from cutline.tables.table import Table
 
 NO_VALUE = "(missing)"
@@ -27,30 +32,62 @@ class Scope:
     """Each segment's value by its key, in the order in which they are shown."""
 
 
+Mask = Callable[[Chunk], np.ndarray]
+
+
 def find_scope(
     table: Table, target: Target, split: Split, time: str | None, by: str | None
 ) -> Scope:
-    names = [*filter(None, (time, by))]
-    if not names:
-        return Scope()
-    tested = partial(_tested, target=target, split=split, names=names)
-    rows, period = table.chunks([target.name, *names, *split.columns]).map(tested), None
-    if time and np.isfinite(ends := rows.total(partial(_ends, time=time), _outer)).all():
-        first, last = (time_text(end, table.columns[time].kind) for end in (-ends[0], ends[1]))
-        period = Period(time, first, last)
-    spellings = rows.total(partial(segment_spellings, by=by)) if by else Counter()
-    return Scope(period, by, named_segments(spellings, by or ""))
+    period = find_period(table, target, split.columns, split.tested, time)
+    if by is None:
+        return Scope(period)
+    rows = _labelled_rows(table, target, split.columns, split.tested, by)
+    return Scope(
+        period,
+        by,
+        named_segments(rows.total(partial(segment_spellings, column=table.columns[by])), by),
+    )
+
+
+def find_period(
+    table: Table, target: Target, columns: list[str], mask: Mask, time: str | None
+) -> Period | None:
+    """The period of the labelled rows in a mask, which reads these columns."""
+    if time is None:
+        return None
+    ends = _labelled_rows(table, target, columns, mask, time).total(
+        partial(_ends, time=time), _outer
+    )
+    if not np.isfinite(ends).all():
+        return None
+    return Period(time, *(time_text(end, table.columns[time].kind) for end in (-ends[0], ends[1])))
+
+
+def _labelled_rows(
+    table: Table, target: Target, columns: list[str], mask: Mask, name: str
+) -> Blocks[Chunk]:
+    return table.chunks([target.name, name, *columns]).map(
+        partial(_taken, target=target, mask=mask, name=name)
+    )
+
+
+def _taken(chunk: Chunk, target: Target, mask: Mask, name: str) -> Chunk:
+    return chunk.only([name]).take(np.flatnonzero((target.classes(chunk) >= 0) & mask(chunk)))
+
+
+def check_time_column(table: Table, name: str) -> None:
+    if table.columns[name].kind not in ("date", "number"):
+        [cells] = table.raw(name).first()
+        example = next(iter(cells.drop_nulls().cast(pl.String)), "")
+        raise CutlineError(
+            f"--time needs dates or numbers, and column {name!r} holds {example!r}, which cannot "
+            "be read as one. Write dates as in 2024-01-31."
+        )
 
 
 def time_text(time: float, kind: str) -> str:
     """A date without its hour, or a number such as a year as it was written."""
     return cell(np.floor(time), kind) if kind == "date" else number_text(float(time))
-
-
-def _tested(chunk: Chunk, target: Target, split: Split, names: list[str]) -> Chunk:
-    return chunk.only(names).take(
-        np.flatnonzero((target.classes(chunk) >= 0) & split.tested(chunk))
-    )
 
 
 def _ends(chunk: Chunk, time: str) -> np.ndarray:
@@ -62,13 +99,14 @@ def _outer(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return np.fmax(first, second)
 
 
-def segment_spellings(chunk: Chunk, by: str) -> Counter[tuple[int, str]]:
+def segment_spellings(chunk: Chunk, column: Column) -> Counter[tuple[int, str]]:
     """The rows with each key and spelling."""
+    by, is_date = column.name, column.kind == "date" and not column.before
     text, keys = chunk.texts.get(by), segment_keys(chunk, by)
     limits.SEGMENTS.check(len(np.unique(keys)), f"Column {by!r}")
     _, first, counts = np.unique(text.codes if text else keys, True, False, True)
     values = (
-        text.values[text.codes[at]] if text else number_text(float(chunk.numbers[by][at]))
+        text.values[text.codes[at]] if text else _spelt(float(chunk.numbers[by][at]), is_date)
         for at in first
     )
     names = (value if category_key(value) else NO_VALUE for value in values)
@@ -76,6 +114,10 @@ def segment_spellings(chunk: Chunk, by: str) -> Counter[tuple[int, str]]:
     for key, name, count in zip(keys[first].tolist(), names, counts.tolist(), strict=True):
         found[key, name] += count
     return found
+
+
+def _spelt(number: float, is_date: bool) -> str:
+    return cell(number, "date") if is_date and np.isfinite(number) else number_text(number)
 
 
 def named_segments(spellings: Counter[tuple[int, str]], by: str) -> dict[int, str]:

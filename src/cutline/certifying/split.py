@@ -27,6 +27,16 @@ def draws(keys: np.ndarray, seed: int, purpose: Purpose) -> np.ndarray:
     return splitmix(keys, int(splitmix(np.array([purpose]), seed)[0]))
 
 
+def drawn(subjects: Sequence[np.ndarray], seed: int, purpose: Purpose, share: float) -> np.ndarray:
+    """For each of a row's subjects (first axis), whether it is in a random share of them.
+
+    A pair of a subject with itself is drawn twice like any other, to keep the mix of labels.
+    """
+    first, *others = subjects
+    keys = [first, *(np.where(own == first, splitmix(own, 1), own) for own in others)]
+    return np.array([below(draws(own, seed, purpose), share) for own in keys])
+
+
 @dataclass(frozen=True)
 class Unit:
     """One case: a row, all the rows that agree in `columns`, or those of one pair of subjects."""
@@ -109,8 +119,8 @@ class Split:
 
     def held_out(self, chunk: Chunk) -> np.ndarray:
         """A mask of the rows that training must not see."""
-        drawn = np.logical_or.reduce(self._drawn(chunk))
-        return drawn | self.since.holds(chunk) if self.since else drawn
+        in_share = np.logical_or.reduce(self._drawn(chunk))
+        return in_share | self.since.holds(chunk) if self.since else in_share
 
     def tested(self, chunk: Chunk) -> np.ndarray:
         """A mask of the held-out rows that share no subject with training."""
@@ -122,8 +132,6 @@ class Split:
         return self.since.holds(chunk) & ~seen
 
     def _drawn(self, chunk: Chunk) -> np.ndarray:
-        """For each of a row's subjects (first axis), whether it is in the share."""
         if self.share in (0, 1):
             return np.full((1, len(chunk)), bool(self.share))
-        keys = self.unit.subjects(chunk)
-        return np.array([below(draws(own, self.seed, Purpose.HOLDOUT), self.share) for own in keys])
+        return drawn(self.unit.subjects(chunk), self.seed, Purpose.HOLDOUT, self.share)

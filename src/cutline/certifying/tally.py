@@ -43,6 +43,8 @@ class Tally:
     """The two subjects of a pair."""
     stake: np.ndarray
     """What a mistake on the row costs, in money."""
+    shift: np.ndarray
+    """What the row's amounts add to its cut-off."""
     segment: np.ndarray
 
     @property
@@ -167,6 +169,7 @@ class Judge:
             _NONE if unit.name == "row" else unit.is_lookalike(chunk),
             np.column_stack(unit.subjects(chunk)) if unit.name == "pair" else _NONE,
             self.goal.stakes(chunk, classes) if self.goal.amounts else _NONE,
+            np.subtract(cut_offs, self.formula.threshold) if self.formula.cut_off_terms else _NONE,
             segment_keys(chunk, self.by) if self.by else _NONE,
         )
 
@@ -195,4 +198,4 @@ def _pooled(first: Pool, second: Pool) -> Pool:
 
 def _unpacked(keys: np.ndarray, counts: np.ndarray) -> Tally:
     value = (keys >> _DROPPED_BITS << _DROPPED_BITS).view(np.float64)
-    return Tally("row", True, keys >> 16 & 0xFFFF, keys & 0xFFFF, value, counts, *[_NONE] * 5)
+    return Tally("row", True, keys >> 16 & 0xFFFF, keys & 0xFFFF, value, counts, *[_NONE] * 6)

@@ -107,6 +107,7 @@ def _as_rule(
         raise CutlineError(" ".join([why, *doubt_sentences(guarantee)]))
     cut, cells = evidence.formula.threshold, sample.numbers[scores.score]
     formula = _as_is(scores.score, sign, sign * min(counts.cuts[0], cut) + 0.0, cut)
+    classes = claimant.target.classes(sample)
     ranges = round_ranges({scores.score: (cells.min(), cells.max())})
     training = Training(
         cutline=__version__,
@@ -120,7 +121,8 @@ def _as_rule(
         keep_copies=terms.keep_copies,
         independent=terms.independent,
         compared={},
-        profiles=profiles(formula, sample, ranges),
+        profiles=profiles(formula, sample, classes, np.array(counts.rates), ranges),
+        cases=max(evidence.splits.worth(sample, np.ones(len(sample))), 1.0),
         fingerprint=Fingerprint("", 0.0, 0.0, "", ""),
         tested=(msgspec.structs.replace(rows, spent=True),),
         scores=counts,

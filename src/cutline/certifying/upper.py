@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from cutline.bounds import pairs
+from cutline.bounds.beta import upper_quantile
 from cutline.bounds.gaffke import gaffke
 from cutline.bounds.planning import affordable_errors
 from cutline.bounds.search import root
@@ -47,7 +48,7 @@ class Upper:
         at_risk: np.ndarray | bool = True,
     ) -> float:
         """Of a case's mean loss, which lies in `span`. Look-alikes `at_risk` count as its top."""
-        low, high = span
+        low, high = map(float, span)
         if not _shares_subjects(tally) or low == high:
             bound = gaffke(*tally.per_case(losses), high, self.delta)
             return bound + tally.lookalike_share(at_risk) * (high - bound)
@@ -84,8 +85,9 @@ class Upper:
     def bad_rate(self, tally: Tally) -> float:
         """Of the share of accepted rows that are bad, where each case weighs the same."""
         if not tally.is_grouped:
-            accepted = tally.where(tally.answer == 1)
-            return self.rate(accepted, accepted.truth == 0) if accepted.cases else 1.0
+            accepted = tally.count * tally.answer
+            bad, rows = int(accepted @ (tally.truth == 0)), int(accepted.sum())
+            return upper_quantile(bad + 1, rows - bad, self.delta) if bad < rows else 1.0
         if self._excess(tally, 1 - 1e-9) > 0:
             return 1.0
         return root(lambda rate: self._excess(tally, rate), 0.0, 1 - 1e-9, close=1e-7) + 1e-7

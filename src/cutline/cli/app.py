@@ -22,6 +22,7 @@ _COMMANDS = {
     "certify": "Get a new guarantee for a rule from fresh labelled rows.",
     "cutoff": "Move a rule's cut-off, and certify it on fresh labelled rows.",
     "threshold": "Find a guaranteed cut-off for any model's scores.",
+    "monitor": "Say whether a rule is still working on the rows seen since.",
     "plan": "Work out how many test rows a claim needs.",
     "lecture": "Run one of the course's experiments.",
 }
@@ -61,8 +62,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     notes.addHandler(to_stderr)
     notes.setLevel(logging.INFO)
     show_bars(sys.stderr.isatty())
+    status = 0
     try:
-        _app()(arguments, exit_on_error=False, print_error=False, result_action="return_none")
+        status = _app()(
+            arguments, exit_on_error=False, print_error=False, result_action="return_value"
+        )
         sys.stdout.flush()
     except (CutlineError, CycloptsError) as error:
         _fail(str(error))
@@ -74,3 +78,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(130)
     finally:
         notes.removeHandler(to_stderr)
+    if status:
+        sys.exit(status)

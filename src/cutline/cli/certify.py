@@ -2,8 +2,9 @@
 
 from cutline.cli.flags import Guarantee, Reading, merged
 from cutline.cli.shared import Data, Json, Output, Report, RuleFile, print_json, print_text
+from cutline.cli.summary import with_figures
 from cutline.front import load
-from cutline.jobs.certify import certify
+from cutline.jobs.certify import run_certify
 from cutline.output import check_outputs
 from cutline.words.screen import guarantee_text
 
@@ -27,9 +28,8 @@ def run(
         Also save the rule, with its new guarantee, in this file.
     """
     check_outputs([output, report], [rule])
-    loaded = load(rule)
-    guarantee = certify(loaded, data, output=output, report=report, **merged(terms, reading))
+    tested = run_certify(load(rule), data, output, report, merged(terms, reading))
     if json:
-        print_json({"guarantee": guarantee})
+        print_json(with_figures({}, tested))
     else:
-        print_text(guarantee_text(guarantee, loaded.target, loaded.goal))
+        print_text(guarantee_text(tested.guarantee, tested.rule.target, tested.rule.goal))

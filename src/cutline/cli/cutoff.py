@@ -3,8 +3,9 @@
 from cutline.certifying.cutoff import PlaceOptions
 from cutline.cli.flags import Caps, Costs, Guarantee, Reading, flags, merged
 from cutline.cli.shared import Data, Json, Output, Report, RuleFile, print_json, print_text
+from cutline.cli.summary import with_figures
 from cutline.front import load
-from cutline.jobs.certify import cutoff
+from cutline.jobs.certify import run_cutoff
 from cutline.output import check_outputs
 
 _Place = flags(PlaceOptions, "Where the cut-off goes", 1)
@@ -33,8 +34,8 @@ def run(
     """
     check_outputs([output, report], [rule])
     typed = merged(place, costs, caps, terms, reading)
-    moved = cutoff(load(rule), data, output=output, report=report, **typed)
+    tested = run_cutoff(load(rule), data, output, report, typed)
     if json:
-        print_json({"threshold": moved.threshold, "guarantee": moved.guarantee})
+        print_json(with_figures({"threshold": tested.rule.stated_threshold}, tested))
     else:
-        print_text(moved)
+        print_text(tested.rule)

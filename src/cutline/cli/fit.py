@@ -40,12 +40,12 @@ def run(
     spec
         A TOML file of these options, and of each column's trend, cuts and groups.
     """
-    from cutline.cli.summary import summary
-    from cutline.jobs.fit import fit
+    from cutline.cli.summary import summary, with_figures
+    from cutline.jobs.fit import run_fit
 
     typed = merged(labels, costs, caps, columns, shape, holdout, terms, reading)
-    rule = fit(data, target, output=output, report=report, spec=spec, **typed)
+    tested = run_fit(data, target, output, report, spec, typed)
     if json:
-        print_json(summary(rule))
+        print_json(with_figures(summary(tested.rule), tested))
     else:
-        print_text(rule)
+        print_text(tested.rule)

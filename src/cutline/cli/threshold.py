@@ -2,7 +2,8 @@
 
 from cutline.cli.flags import Caps, Guarantee, Labels, Reading, merged
 from cutline.cli.shared import Data, Json, Output, Report, print_json, print_text
-from cutline.jobs.threshold import threshold
+from cutline.cli.summary import with_figures
+from cutline.jobs.threshold import Cutoff, run_threshold
 
 
 def run(
@@ -39,10 +40,8 @@ def run(
         Decides which rows are examined for copies and keys, or plan a test of the bad rate.
     """
     typed = merged(labels, caps, terms, reading)
-    found = threshold(
-        data, score, target, lower=lower, seed=seed, output=output, report=report, **typed
-    )
+    tested = run_threshold(data, score, target, lower, seed, output, report, typed)
     if json:
-        print_json({"threshold": found.threshold, "guarantee": found.guarantee})
+        print_json(with_figures({"threshold": tested.rule.stated_threshold}, tested))
     else:
-        print_text(found)
+        print_text(Cutoff.of(tested))

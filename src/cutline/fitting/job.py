@@ -1,6 +1,7 @@
 """The main job, step by step."""
 
 from collections.abc import Mapping
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,9 @@ from cutline.fitting.formula import build_formula
 from cutline.fitting.goals import learnt_goal
 from cutline.fitting.learners import learn
 from cutline.fitting.options import FitOptions
+from cutline.fitting.periods import training_period
 from cutline.fitting.roles import read_training_table
-from cutline.fitting.shaping import card_spec, stated_reasons
+from cutline.fitting.shaping import card_spec, in_words, stated_reasons
 from cutline.fitting.spec_file import ColumnEntry
 from cutline.fitting.survey import Survey, survey_table
 from cutline.fitting.testing import (
@@ -72,7 +74,12 @@ def fit_rule(
     evidence, guarantee = _certified(evidence, scores, survey, options)
     training = _record(survey, model, evidence, test, trust, seen)
     training = replace(
-        training, search=search, scores=scores, reasons=stated_reasons(survey, entries)
+        training,
+        search=search,
+        scores=scores,
+        reasons=stated_reasons(survey, entries),
+        scale=options.points_scale and astuple(options.points_scale),
+        asked=tuple(in_words(spec)),
     )
     parts = roles.target, goal, guarantee, survey.roles.columns, evidence.formula
     return Tested(Rule.sealed(*parts, training), evidence, survey.sample)
@@ -102,6 +109,7 @@ def _record(
 ) -> Training:
     roles, tested = survey.roles, sum(rows.rows for rows in test.fingerprints)
     formula, unlabelled = evidence.formula, survey.table.rows - survey.labelled
+    sample, classes = survey.sample, roles.target.classes(survey.sample)
     return Training(
         cutline=__version__,
         seed=survey.splits.stated.seed,
@@ -116,8 +124,12 @@ def _record(
         keep_copies=trust.keep_copies,
         independent=trust.independent,
         compared={name: loss for name, loss in model.compared.items() if np.isfinite(loss)},
-        decisive=decisive_column(formula, survey.sample, roles.target, roles.inputs),
-        profiles=profiles(formula, survey.sample, survey.ranges, roles.goal.columns),
+        decisive=decisive_column(formula, sample, roles.target, roles.inputs),
+        profiles=profiles(
+            formula, sample, classes, survey.rates, survey.ranges, roles.goal.columns
+        ),
+        cases=max(survey.splits.worth(sample, 1 / survey.rates[classes]), 1.0),
+        period=training_period(survey.table, roles.target, survey.splits, roles.time),
         fingerprint=seen.trained,
         tested=tuple(
             replace(own, spent=evidence.claimant.picked_here) for own in test.fingerprints

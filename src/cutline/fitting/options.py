@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from cutline.arguments import parse_rate
+from cutline.arguments import one_column, parse_rate
 from cutline.certifying.aims import CapOptions, CostOptions, LabelOptions
 from cutline.certifying.certify import Terms
 from cutline.errors import CutlineError, listing
@@ -134,6 +134,9 @@ class FitOptions(
     """All of them, checked against each other."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        for flag in ("time", "weight"):
+            one_column(getattr(self, flag), f"--{flag}")
         _check_choice("--task", self.task or "classify", Task)
         _check_choice("--learner", self.learner, Learner)
         _check_choice("--features", self.features, Features)

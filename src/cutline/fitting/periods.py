@@ -11,9 +11,10 @@ import numpy as np
 import polars as pl
 
 from cutline.certifying.doubts import Splits
-from cutline.certifying.scope import time_text
+from cutline.certifying.scope import find_period, time_text
 from cutline.certifying.split import Since, Split, Unit
 from cutline.errors import CutlineError
+from cutline.rule.guarantee import Period
 from cutline.rule.target import Target
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column
@@ -23,16 +24,6 @@ from cutline.tables.table import Table
 _SAMPLED_ROWS = 100_000
 _NEAR_ENOUGH = 0.05
 """The test period starts at midnight if that moves no more than this share of the rows."""
-
-
-def check_time_column(table: Table, name: str) -> None:
-    if table.columns[name].kind not in ("date", "number"):
-        [cells] = table.raw(name).first()
-        example = next(iter(cells.drop_nulls().cast(pl.String)), "")
-        raise CutlineError(
-            f"--time needs dates or numbers, and column {name!r} holds {example!r}, which cannot "
-            "be read as one. Write dates as in 2024-01-31."
-        )
 
 
 def latest_rows(table: Table, target: Target, name: str, start: object, share: float) -> Since:
@@ -102,6 +93,12 @@ def _refuse_period(column: Column, start: object, is_late: bool, times: np.ndarr
     )
 
 
+def training_period(
+    table: Table, target: Target, splits: Splits, time: str | None
+) -> Period | None:
+    return find_period(table, target, splits.columns, splits.kept, time)
+
+
 def without_trained_subjects(table: Table, target: Target, splits: Splits) -> Splits:
     """The splits that test no later row of a group, or copy of a row, that training saw."""
 
@@ -116,7 +113,7 @@ def without_trained_subjects(table: Table, target: Target, splits: Splits) -> Sp
 
 
 def _trained(chunk: Chunk, target: Target, splits: Splits, unit: Unit) -> np.ndarray:
-    training = (target.classes(chunk) >= 0) & ~splits.held_out(chunk)
+    training = (target.classes(chunk) >= 0) & splits.kept(chunk)
     return np.unique(np.array(unit.subjects(chunk))[:, training])
 
 

@@ -10,10 +10,11 @@ from cutline.arguments import as_list
 from cutline.certifying.labels import find_target
 from cutline.certifying.names import names_a_key
 from cutline.certifying.probe import likeliest_keys
+from cutline.certifying.scope import check_time_column
 from cutline.errors import CutlineError
 from cutline.fitting.left_out import IDENTIFIER, left_out, note_left_out
 from cutline.fitting.options import FitOptions
-from cutline.fitting.periods import as_days_before, check_time_column
+from cutline.fitting.periods import as_days_before
 from cutline.rule.goal import Goal
 from cutline.rule.target import Target
 from cutline.tables.columns import Column, find_columns
@@ -118,6 +119,9 @@ def read_training_table(
     goal, inputs = _spelt(options.goal, source, named), named.inputs(source.names)
     table = _read(source, read_options, named, inputs, goal.columns, options.independent)
     time, weight, by = (next(iter(own), None) for own in (named.time, named.weight, named.by))
+    for name in goal.columns:
+        if table.columns[name].kind != "number":
+            raise CutlineError(f"Column {name!r} must hold numbers to give a cost.")
     if time:
         check_time_column(table, time)
     wanted = frozenset([*named.only, *named.use, *named.categorical, *goal.columns])
@@ -161,13 +165,18 @@ def _read(
     others = [] if independent else likeliest_keys([n for n in source.names if n not in taken])
     coded = [name for name in named.group + named.by if name not in inputs]
     known = [Column(name, "category", coded=True) for name in coded]
-    known += [Column(name, "number") for name in named.weight + amounts]
+    known += [Column(name, "number") for name in named.weight]
     known += [Column(name, "ignored") for name in others]
     return read_table(
         source,
         read_options,
         known=known,
-        infer=[named.target, *inputs, *named.time],
+        infer=[
+            named.target,
+            *inputs,
+            *named.time,
+            *(n for n in amounts if n not in inputs + named.weight),
+        ],
         categorical=set(named.categorical).intersection(inputs),
         verbatim=[named.target, *filter(names_a_key, inputs + others)],
     )

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -13,12 +13,15 @@ import numpy as np
 from cutline.arguments import as_list, whole
 from cutline.errors import CutlineError, listing
 from cutline.families.card.spec import CardSpec, ColumnSpec, Trend
+from cutline.figures import exact
 from cutline.fitting.options import FitOptions
 from cutline.fitting.spec_file import ColumnEntry
 from cutline.fitting.survey import Survey
 from cutline.tables.cells.text import category_key
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import find_columns
+
+_TRENDS = {"up": "never falls", "down": "never rises", "free": "may turn freely"}
 
 
 def card_spec(survey: Survey, options: FitOptions, entries: Mapping[str, ColumnEntry]) -> CardSpec:
@@ -45,6 +48,21 @@ def card_spec(survey: Survey, options: FitOptions, entries: Mapping[str, ColumnE
     if spec.is_shaped:
         _check_is_card(spec, options, survey)
     return spec
+
+
+def in_words(spec: CardSpec) -> Iterator[str]:
+    """All that is asked of the card, for the report."""
+    sizes = {"terms": spec.max_terms, "columns": spec.max_columns, "pairs": spec.max_pairs}
+    yield from (f"At most {most} {what}." for what, most in sizes.items() if most is not None)
+    for name, own in spec.columns.items():
+        if own.trend:
+            yield f"As {name} grows, the score {_TRENDS[own.trend]}."
+        if own.cuts:
+            yield f"{name} is cut at {'; '.join(map(exact, own.cuts))}."
+        if own.groups:
+            yield f"{name} has the groups {'; '.join(map(', '.join, own.groups))}."
+        if own.special:
+            yield f"In {name}, these are codes: {'; '.join(map(exact, own.special))}."
 
 
 def stated_reasons(survey: Survey, entries: Mapping[str, ColumnEntry]) -> dict[str, str]:

@@ -1,15 +1,12 @@
 """`cutline.certify` and `cutline.cutoff`: test a saved rule on fresh rows."""
 
-from functools import partial
 from typing import Any, cast
 
-from msgspec.structs import replace
-
 from cutline.certifying.aims import CapOptions, CostOptions
-from cutline.certifying.certify import Terms, certify_rule
+from cutline.certifying.certify import Terms, Tested, certify_rule
 from cutline.certifying.cutoff import Move, PlaceOptions, move_cut_off
 from cutline.front import Rule, checked_rule
-from cutline.jobs.saving import PathLike, save
+from cutline.jobs.saving import Flags, PathLike, saved
 from cutline.keywords import picked, takes
 from cutline.output import check_outputs
 from cutline.report.command import command_line
@@ -31,17 +28,14 @@ def certify(
     The rule is saved with that guarantee at `output`, and a page about it at `report`. How it is
     tested defaults to how it was tested before.
     """
-    terms, reading = picked(Terms, flags), picked(ReadOptions, flags)
+    return run_certify(rule, table, output, report, flags).guarantee
+
+
+def run_certify(rule: Rule, table: Any, output: Any, report: Any, flags: Flags) -> Tested:
+    options = picked(Terms, flags), picked(ReadOptions, flags)
     check_outputs([output, report], [table])
-    tested = certify_rule(checked_rule(rule, "certify"), table, terms, reading)
-    save(
-        tested,
-        output,
-        report,
-        partial(command_line, "certify", ["RULE", table], {}, terms, reading),
-    )
-    contradicts = tested.evidence.contradicts(rule.guarantee.bound)
-    return replace(tested.rule.guarantee, contradicts_stored=contradicts)
+    tested = certify_rule(checked_rule(rule, "certify"), table, *options)
+    return saved(tested, output, report, command_line("certify", ["RULE", table], {}, *options))
 
 
 @takes(PlaceOptions, CostOptions, CapOptions, Terms, ReadOptions)
@@ -58,8 +52,11 @@ def cutoff(
     Give one of `at`, `accept_share`, costs and a cap. The new rule is saved at `output`, and a page
     about it at `report`.
     """
+    return cast(Rule, run_cutoff(rule, table, output, report, flags).rule)
+
+
+def run_cutoff(rule: Rule, table: Any, output: Any, report: Any, flags: Flags) -> Tested:
     options = picked(Move, flags), picked(Terms, flags), picked(ReadOptions, flags)
     check_outputs([output, report], [table])
     tested = move_cut_off(checked_rule(rule, "cutoff"), table, *options)
-    save(tested, output, report, partial(command_line, "cutoff", ["RULE", table], {}, *options))
-    return cast(Rule, tested.rule)
+    return saved(tested, output, report, command_line("cutoff", ["RULE", table], {}, *options))

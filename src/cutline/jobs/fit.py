@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
-from functools import partial
 from typing import Any, cast
 
+from cutline.certifying.certify import Tested
 from cutline.errors import CutlineError
 from cutline.fitting.job import fit_rule
 from cutline.fitting.options import FIT_GROUPS, FitOptions
 from cutline.fitting.spec_file import read_spec
 from cutline.front import Rule
-from cutline.jobs.saving import PathLike, save
+from cutline.jobs.saving import Flags, PathLike, saved
 from cutline.keywords import picked, takes
 from cutline.output import check_outputs
 from cutline.report.command import command_line
@@ -33,6 +33,10 @@ def fit(
     about it at `report`. `spec` is a TOML file or a dict of these keywords, which those given here
     override.
     """
+    return cast(Rule, run_fit(table, target, output, report, spec, flags).rule)
+
+
+def run_fit(table: Any, target: Any, output: Any, report: Any, spec: Any, flags: Flags) -> Tested:
     given = {"target": target, "output": output, "report": report}
     known = [*given, *(field.name for field in (*fields(FitOptions), *fields(ReadOptions)))]
     stated, entries = read_spec({} if spec is None else spec, known)
@@ -44,5 +48,4 @@ def fit(
     check_outputs([output, report], [table, options.test, spec])
     tested = fit_rule(table, target, options, reading, entries)
     named = {"target": target, "spec": spec}
-    save(tested, output, report, partial(command_line, "fit", [table], named, options, reading))
-    return cast(Rule, tested.rule)
+    return saved(tested, output, report, command_line("fit", [table], named, options, reading))

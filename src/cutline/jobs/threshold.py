@@ -1,18 +1,17 @@
 """`cutline.threshold`: a guaranteed cut-off for any model's scores."""
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from msgspec.structs import asdict
 
 from cutline.arguments import Rate
 from cutline.certifying.aims import CapOptions, LabelOptions
-from cutline.certifying.certify import Terms
+from cutline.certifying.certify import Terms, Tested
 from cutline.certifying.threshold import find_threshold, read_scores
 from cutline.errors import CutlineError
 from cutline.front import Rule
-from cutline.jobs.saving import PathLike, save
+from cutline.jobs.saving import Flags, PathLike, saved
 from cutline.keywords import picked, takes
 from cutline.output import check_outputs
 from cutline.report.command import command_line
@@ -27,11 +26,18 @@ class Cutoff:
     """A case passes when its score is strictly above `threshold`, or if `lower` strictly below."""
 
     rule: Rule
-    lower: bool
+
+    @classmethod
+    def of(cls, tested: Tested) -> "Cutoff":
+        return cls(Rule(**asdict(tested.rule)))
+
+    @property
+    def lower(self) -> bool:
+        return self.rule.formula.terms[0].weights[0][0] < 0
 
     @property
     def threshold(self) -> float:
-        return (-self.rule.threshold if self.lower else self.rule.threshold) + 0.0
+        return self.rule.stated_threshold
 
     @property
     def guarantee(self) -> Guarantee:
@@ -65,6 +71,19 @@ def threshold(
     `output`, and a page about it at `report`.
     """
     flags |= {"accept": accept, "max_false_accept": max_false_accept}
+    return Cutoff.of(run_threshold(table, score, target, lower, seed, output, report, flags))
+
+
+def run_threshold(
+    table: Any,
+    score: str,
+    target: str,
+    lower: bool,
+    seed: int,
+    output: Any,
+    report: Any,
+    flags: Flags,
+) -> Tested:
     labels, caps = picked(LabelOptions, flags), picked(CapOptions, flags)
     terms, reading = picked(Terms, flags), picked(ReadOptions, flags)
     if not labels.sides.named:
@@ -75,6 +94,5 @@ def threshold(
     scores = read_scores(table, reading, score, target, terms)
     tested = find_threshold(scores, labels.sides, cap, lower, terms, seed)
     named = {"score": score, "target": target, "lower": lower, "seed": seed or None}
-    command = partial(command_line, "threshold", [table], named, labels, caps, terms, reading)
-    save(tested, output, report, command)
-    return Cutoff(Rule(**asdict(tested.rule)), bool(lower))
+    command = command_line("threshold", [table], named, labels, caps, terms, reading)
+    return saved(tested, output, report, command)

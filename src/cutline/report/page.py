@@ -2,68 +2,167 @@
 
 import base64
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
-from cutline.certifying.certify import Tested as Fitted
-from cutline.figures import exact, figure, signed
-from cutline.objectives import Regression, TwoClasses
-from cutline.report import plots
+from cutline.certifying.certify import Tested
+from cutline.figures import exact, figure, signed, visible
+from cutline.monitoring.result import Monitoring
+from cutline.monitoring.stability import LARGE_SHIFT
+from cutline.monitoring.wording import measure_name
+from cutline.objectives import Regression
+from cutline.report import charts, history, plots, tables
+from cutline.report.lines import TermFigures, card_figures
 from cutline.report.style import as_svg, styled
-from cutline.words import card, claims
+from cutline.report.validation import Validation, tested_rows, validate
+from cutline.rule.guarantee import Guarantee
+from cutline.rule.record import Record
+from cutline.tables.chunk import Chunk
+from cutline.words import card, claims, segments
+from cutline.words.rates import is_floor, wording
 
-_METHODS = {
-    "clopper-pearson": "the exact binomial (Clopper-Pearson) bound",
-    "gaffke": "Gaffke's bound on a mean with a known maximum",
-    "order-statistic": "an order statistic of the tested rows, with its exact binomial confidence",
-    "hypergeometric": "hypergeometric tail inversion, over every hyperplane in these terms",
-    "chernoff": "Chernoff's bound, on sets of pairs in which no subject repeats",
-    "approximate": "the usual interval for pairs of subjects, which is not proven",
-    "none": "no bound",
-}
+Named = Iterator[tuple[str, Figure]]
 
 
-def page(fitted: Fitted, command: str) -> str:
-    rule = fitted.rule
+def page(tested: Tested, command: str) -> str:
+    rule, rows = tested.rule, tested_rows(tested)
+    found, has_two = validate(tested, rows), len(rule.target.labels) == 2
+    with styled(font_size=10):
+        ranking, cut_offs = _inline(_ranking(rule, found)), _inline(_cut_offs(rule, found))
+        others = _inline(_others(tested, rows))
+    return _rendered(
+        "tested.html",
+        rule,
+        tested.guarantee,
+        found.card,
+        command,
+        mistakes=claims.mistakes_table(rule.guarantee, rule.target, rule.goal),
+        segments=segments.segments_table(rule.guarantee, rule.target),
+        segment_sentences=segments.segment_sentences(rule.guarantee),
+        discrimination=tables.discrimination(rule, found),
+        gains=tables.gains(rule, found.bands) if found.bands else [],
+        reasons=tables.reasons(rule, found),
+        adverse=tables.adverse(rule) if has_two else "",
+        coverage=tables.coverage(found),
+        ranking=ranking,
+        cut_offs=cut_offs,
+        others=others,
+    )
+
+
+def monitor_page(result: Monitoring, command: str) -> str:
+    rule = result.findings.rule
+    with styled(font_size=10):
+        trends = _inline(_trends(result))
+    return _rendered(
+        "monitor.html",
+        rule,
+        rule.guarantee,
+        card_figures(rule),
+        command,
+        result=result,
+        trends=trends,
+    )
+
+
+def _rendered(
+    template: str,
+    rule: Record,
+    guarantee: Guarantee,
+    terms: list[TermFigures],
+    command: str,
+    **more: Any,
+) -> str:
     environment = Environment(
-        loader=PackageLoader("cutline.report", "."),
+        loader=PackageLoader("cutline.report"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,
     )
-    environment.filters |= {"figure": figure, "exact": exact, "signed": signed}
-    with styled(font_size=10):
-        overview = [(name, _inline(drawn)) for name, drawn in _overview(fitted)]
-        drawn_columns = plots.column_plots(rule, fitted.sample) if fitted.sample else ()
-        columns = [(name, _inline(drawn)) for name, drawn in drawn_columns]
-    return environment.get_template("page.html").render(
+    environment.filters |= {
+        "figure": figure,
+        "exact": exact,
+        "signed": signed,
+        "polyline": _polyline,
+    }
+    environment.filters["bad_rate"] = partial(tables.bad_rate_text, rule)
+    has_two = len(rule.target.labels) == 2
+    return environment.get_template(template).render(
         rule=rule,
         heading=card.heading(rule),
-        sentences=claims.sentences(rule.guarantee, rule.target, rule.goal) + claims.cautions(rule),
-        method=_METHODS[rule.guarantee.method],
-        mistakes=claims.mistakes_table(rule.guarantee, rule.target, rule.goal),
-        search=rule.training.search and claims.search_outcome(rule.training.search),
-        entries=card.entries(rule),
-        remarks=card.remarks(rule),
-        overview=overview,
-        columns=columns,
-        most_columns=plots.MOST_COLUMN_PLOTS,
+        row_counts=card.row_counts(rule),
+        sentences=claims.sentences(guarantee, rule.target, rule.goal),
+        cautions=claims.cautions(rule),
+        terms=terms,
+        moves=card.cut_off_entries(rule),
+        remarks=card.keys(rule) + card.columns_left_out(rule),
+        rate_name=charts.rate_name(rule).capitalize() if has_two else None,
+        made=history.how_it_was_made(rule),
+        rests_on=history.what_the_claims_rest_on(rule),
         command=command,
+        **more,
     )
 
 
-def _overview(fitted: Fitted) -> Iterator[tuple[str, Figure]]:
-    rule = fitted.rule
-    if isinstance(rule.objective, TwoClasses) and len(fitted.evidence.tallies[0].count):
-        yield "Cost against cut-off", plots.cost_by_cut_off(rule, fitted.evidence.tallies[0])
-    if fitted.sample is None:
-        return
-    if isinstance(rule.objective, Regression):
-        yield "Residuals", plots.residuals(rule, fitted.sample)
-    if plots.has_boundary(rule):
-        yield "The boundary", plots.boundary(rule, fitted.sample)
+def _polyline(curve: list[float]) -> str:
+    """The points of a small SVG line, 80 wide and 20 high."""
+    heights = 19 - 18 * (np.array(curve) - min(curve)) / (np.ptp(curve) or 1)
+    return " ".join(
+        f"{x:.0f},{y:.1f}" for x, y in zip(np.linspace(0, 80, len(curve)), heights, strict=True)
+    )
 
 
-def _inline(drawn: Figure) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(as_svg(drawn)).decode()
+def _ranking(rule: Record, found: Validation) -> Named:
+    if found.tested and found.error_curve:
+        name, draw = ("DET curve", charts.det) if rule.goal.cap else ("ROC curve", charts.roc)
+        yield name, draw(rule, found.error_curve, found.tested)
+    if any(band.predicted is not None for band in found.bands):
+        yield "Calibration", charts.calibration(rule, found.bands)
+
+
+def _cut_offs(rule: Record, found: Validation) -> Named:
+    if found.cut_offs and found.cut_offs.cut_off:
+        yield (
+            "Acceptance and bad rate against cut-off",
+            charts.rates_by_cut_off(rule, found.cut_offs),
+        )
+        yield "Cost against cut-off", charts.cost_by_cut_off(rule, found.cut_offs)
+
+
+def _others(tested: Tested, rows: Chunk) -> Named:
+    if isinstance(tested.rule.objective, Regression) and len(rows):
+        yield "Residuals", plots.residuals(tested.rule, rows)
+    if tested.sample and plots.has_boundary(tested.rule):
+        yield "The boundary", plots.boundary(tested.rule, tested.sample)
+
+
+def _trends(result: Monitoring) -> Named:
+    periods, target = result.periods, result.findings.rule.target
+    estimate, bound = periods["estimate"], result.bound
+    if is_floor(result.measure, target):
+        estimate, bound = 1 - estimate, bound and 1 - bound
+    lines = {
+        f"Share {wording(target).accepted}": (periods["accepted"], None, True),
+        "Stability of the score": (periods["psi"], ("a large shift", LARGE_SHIFT), False),
+        measure_name(result.findings).capitalize(): (
+            estimate,
+            ("the bound", bound) if bound else None,
+            result.measure != "cost",
+        ),
+    }
+    for title, (values, level, is_share) in lines.items():
+        if values.count() > 1:
+            yield title, charts.by_period(title, periods["period"], values, level, is_share)
+
+
+def _inline(figures: Named) -> list[tuple[str, str]]:
+    return [
+        (name, "data:image/svg+xml;base64," + base64.b64encode(as_svg(drawn)).decode())
+        for name, drawn in figures
+    ]

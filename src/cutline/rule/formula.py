@@ -1,5 +1,7 @@
 """How a rule scores a row. Python, the rule file and SQL all share this one meaning."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 from msgspec.structs import force_setattr
 
@@ -77,12 +79,26 @@ class Formula(Stored, frozen=True):
     def has_whole_scores(self) -> bool:
         return self.whole_points and all(part.term.gives_its_weights for part in self.terms)
 
-    def scores(self, chunk: Chunk) -> np.ndarray:
-        """One row per score. Column by column, because BLAS would add in another order."""
+    def contributions(self, chunk: Chunk) -> Iterator[np.ndarray]:
+        return (part.contributions(chunk) for part in self.terms)
+
+    def scores(self, chunk: Chunk, given: Iterable[np.ndarray] | None = None) -> np.ndarray:
+        """One row per score, from the terms' contributions if they are `given` already.
+
+        They are added one by one, because BLAS would add in another order.
+        """
         scores = np.repeat(np.array(self.intercepts)[:, None], len(chunk), axis=1)
-        for part in self.terms:
-            scores += part.contributions(chunk)
+        for own in self.contributions(chunk) if given is None else given:
+            scores += own
         return scores
+
+    def by_column(self, per_term: Iterable[np.ndarray]) -> dict[str, np.ndarray]:
+        """Each column's sum of these amounts. A term of several columns is shared among them."""
+        totals: dict[str, np.ndarray] = {}
+        for part, amount in zip(self.terms, per_term, strict=True):
+            for name in (names := part.term.columns):
+                totals[name] = totals.get(name, 0.0) + amount / len(names)
+        return totals
 
     def cut_offs(self, chunk: Chunk) -> np.ndarray | float:
         """The score that each row must pass."""
@@ -91,10 +107,10 @@ class Formula(Stored, frozen=True):
             cut_offs = cut_offs + part.contributions(chunk)[0]
         return cut_offs
 
-    def finite_scores(self, chunk: Chunk) -> np.ndarray:
+    def finite_scores(self, chunk: Chunk, given: Iterable[np.ndarray] | None = None) -> np.ndarray:
         """The scores. A row whose score overflows is a `BadRow`."""
         with np.errstate(over="ignore", invalid="ignore"):
-            scores = self.scores(chunk)
+            scores = self.scores(chunk, given)
         if not (finite := np.isfinite(scores)).all():
             row = int(chunk.row_numbers[finite.all(axis=0).argmin()])
             raise BadRow(row, "the values are too large to score.")

@@ -1,19 +1,25 @@
 """What the training rows held in each column, in figures that single out no row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
+from cutline.rule.bins import Bins
 from cutline.rule.formula import Formula
 from cutline.rule.training import Profile
 from cutline.tables.chunk import Chunk
-from cutline.terms.round_numbers import in_order, roundest
+from cutline.terms.categories import Categories
+from cutline.terms.learning import tally_categories
+from cutline.terms.ranges import Ranges
+from cutline.terms.round_numbers import in_order, quantile_cuts, roundest
 
 Range = tuple[float, float]
 
 _MARGIN = 0.02
 _OTHER_UNIT = 3
 """How far past nearly all training values a size must be to suggest another unit."""
+_MOST_VALUES = 20
 
 
 def round_ranges(extremes: Mapping[str, Range]) -> dict[str, Range]:
@@ -26,18 +32,55 @@ def round_ranges(extremes: Mapping[str, Range]) -> dict[str, Range]:
 
 
 def profiles(
-    formula: Formula, sample: Chunk, ranges: Mapping[str, Range], amounts: Sequence[str] = ()
+    formula: Formula,
+    sample: Chunk,
+    classes: np.ndarray,
+    rates: np.ndarray,
+    ranges: Mapping[str, Range],
+    amounts: Sequence[str] = (),
 ) -> dict[str, Profile]:
-    """One for each column that the formula uses, and each of the costs' amounts."""
-    found = {}
-    for term in formula.categories:
-        named = {"", *term.level_of()}
-        rare = 1 - sample.texts[term.column].map(named.__contains__, bool).mean()
-        found[term.column] = Profile(_short(sample.is_missing(term.column).mean()), _short(rare))
-    for name in sample.only([*formula.columns, *amounts]).numbers:
-        gaps, sizes = _short(sample.is_missing(name).mean()), _usual_sizes(sample.numbers[name])
-        found[name] = Profile(gaps, within=ranges.get(name), sizes=sizes)
+    """One for each column that the formula uses, and each of the costs' amounts.
+
+    The sample has each class's rows at its rate.
+    """
+    found = {term.column: _of_categories(term, sample) for term in formula.categories}
+    for name, cells in sample.only([*formula.columns, *amounts]).numbers.items():
+        cuts = sorted({*quantile_cuts(in_order(cells), 10).tolist(), *_own_cuts(formula, name)})
+        gaps, sizes = _short(np.isnan(cells).mean()), _usual_sizes(cells)
+        found[name] = Profile(gaps, within=ranges.get(name), sizes=sizes, cuts=tuple(cuts))
+    weights = 1 / rates[classes]
+    points = formula.by_column(
+        own @ weights / weights.sum() for own in formula.contributions(sample)
+    )
+    for name, profile in found.items():
+        bins = Bins.of(formula, name, profile)
+        levels, has_two = bins.of_rows(sample), len(rates) == 2
+        rows, bad = (
+            _counts(levels, own, bins.width) for own in (weights, weights * (classes == 0))
+        )
+        means = tuple(map(float, points.get(name, ())))
+        found[name] = replace(profile, rows=rows, bad=bad * has_two, points=means)
     return found
+
+
+def _counts(levels: np.ndarray, weights: np.ndarray, width: int) -> tuple[int, ...]:
+    return tuple(np.bincount(levels, weights, width).round().astype(int).tolist())
+
+
+def _of_categories(term: Categories, sample: Chunk) -> Profile:
+    cells, named = sample.texts[term.column], term.level_of()
+    counts, spelling = tally_categories(cells)
+    rare = sum(count for key, count in counts.items() if key and key not in named)
+    common = [spelling[key] for key in counts if key and key in named][:_MOST_VALUES]
+    gaps = counts.get("", 0)
+    return Profile(_short(gaps / len(sample)), _short(rare / len(sample)), values=tuple(common))
+
+
+def _own_cuts(formula: Formula, name: str) -> Iterator[float]:
+    """Where the formula treats a column's values differently."""
+    for part in formula.terms:
+        if isinstance(term := part.term, Ranges) and term.column == name:
+            yield from (*term.cuts, *term.tops, *(code for own in term.codes for code in own))
 
 
 def _short(number: float) -> float:

@@ -136,6 +136,19 @@ class Record(Stored, frozen=True, kw_only=True):
         return "classify" if self.target.labels else "regress"
 
     @property
+    def given_score(self) -> tuple[str, float] | None:
+        """For a rule from `threshold`, its column and the sign that makes that its score."""
+        formula = self.formula
+        if self.training.learner != "threshold" or self.edited or formula.cut_off_terms:
+            return None
+        return formula.columns[0], formula.terms[0].weights[0][0]
+
+    @property
+    def stated_threshold(self) -> float:
+        """The cut-off as users state it, which for a distance is a distance."""
+        return self.threshold * (self.given_score[1] if self.given_score else 1) + 0.0
+
+    @property
     def threshold(self) -> float:
         """With two classes, the rule accepts when `score` is strictly above this."""
         return self.formula.threshold

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from cutline.rule.guarantee import Count
+from cutline.rule.guarantee import Count, Period
 from cutline.rule.score_counts import ScoreCounts
 from cutline.terms.base import Stored
 
@@ -61,6 +61,14 @@ class Profile(Stored, frozen=True):
     """Round numbers that enclose all its numbers."""
     sizes: tuple[float, float] | None = None
     """Those but 0 that are smaller or larger than this look as if in another unit."""
+    cuts: tuple[float, ...] = ()
+    values: tuple[str, ...] = ()
+    """The commonest of the categories that the rule names. These, or the `cuts`, give its bins."""
+    rows: tuple[Count, ...] = ()
+    """The training rows in each bin."""
+    bad: tuple[Count, ...] = ()
+    points: tuple[float, ...] = ()
+    """What the column adds to each score, on average."""
 
 
 class Search(Stored, frozen=True):
@@ -99,6 +107,13 @@ class Training(Stored, frozen=True, kw_only=True):
     tested: tuple[Fingerprint, ...] = ()
     keys: KeyPrint | None = None
     scores: ScoreCounts | None = None
+    cases: Annotated[float, msgspec.Meta(ge=1)] = 1.0
+    """The independent cases that the counts of scores and of bins are worth."""
+    period: Period | None = None
+    scale: tuple[float, float, float] | None = None
+    """So many points at such odds, and so many more to double them."""
+    asked: tuple[str, ...] = ()
+    """What flags and the spec asked of the card, in words."""
 
     @property
     def groups(self) -> tuple[str, ...]:

@@ -46,13 +46,16 @@ class Steps:
     values: np.ndarray
 
     def evaluate(self, chunk: Chunk) -> np.ndarray:
+        return self.values.take(self.levels(chunk), axis=-1, mode="clip")
+
+    def levels(self, chunk: Chunk) -> np.ndarray:
         cells = chunk.numbers[self.column]
         levels = np.zeros(len(cells), np.min_scalar_type(len(self.cuts) + 1))
         for cut in self.cuts:  # For so few cuts this is several times faster than a search.
             levels += (cells > cut).view(np.uint8)
         if self.column not in chunk.gapless:
             levels[np.isnan(cells)] = self.missing
-        return self.values.take(levels, axis=-1, mode="clip")
+        return levels
 
 
 @dataclass(frozen=True)

@@ -27,3 +27,16 @@ def roundest(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     fits = (low <= numbers) & (numbers < high)
     first = numbers[fits.argmax(axis=0), np.arange(len(low))]
     return np.where((low <= 0) & (high > 0), 0.0, np.where(fits.any(axis=0), first, low))
+
+
+def quantile_cuts(ordered: np.ndarray, parts: int) -> np.ndarray:
+    """Round numbers that cut sorted values into about this many equal parts."""
+    if not len(ordered):
+        return ordered
+    places = ((np.arange(1, parts) + slack) / parts * len(ordered) for slack in (-0.1, 0.1))
+    low, high = (ordered[own.astype(int)] for own in places)
+    after = np.searchsorted(ordered, high, "right")
+    # A last heap of equal values gets a cut below it.
+    before = ordered[np.maximum(np.searchsorted(ordered, high) - 1, 0)]
+    low = np.where(after < len(ordered), low, np.minimum(low, before))
+    return np.unique(roundest(low, ordered[np.minimum(after, len(ordered) - 1)]))

@@ -65,7 +65,11 @@ def heading(rule: Record) -> str:
             label = rule.target.labels[1].text
             total = "points" if rule.formula.whole_points else "score"
             cut_off = exact(rule.threshold) + " + (cut-off)" * bool(rule.formula.cut_off_terms)
-            return f"{wording(rule.target).accept} ({target} = {label}) when {total} > {cut_off}"
+            passes = f"{total} > {cut_off}"
+            if given := rule.given_score:
+                way = ">" if given[1] > 0 else "<"
+                passes = f"{column_name(given[0])} {way} {exact(rule.stated_threshold)}"
+            return f"{wording(rule.target).accept} ({target} = {label}) when {passes}"
     return f"Predict {target} as the label with the largest score"
 
 
@@ -83,7 +87,7 @@ def weights_text(weights: tuple[float, ...], digits: int) -> list[str]:
 
 def remarks(rule: Record) -> list[str]:
     """What the lines of a rule leave unsaid."""
-    topics, kinds = {"Unused": unused_columns(rule), "Ignored": ignored_columns(rule)}, rule.kinds
+    topics, kinds = dict[str, list[str]](), rule.kinds
     said = (
         remark
         for part in (*rule.formula.terms, *rule.formula.cut_off_terms)
@@ -92,7 +96,24 @@ def remarks(rule: Record) -> list[str]:
     for topic, column, text in dict.fromkeys(said):
         topics.setdefault(topic, []).append(f"{column}: {text}")
     topics |= {"Terms": [rule.training.features], "Learner": [rule.training.learner]}
-    return keys(rule) + [f"{title}: {'; '.join(items)}" for title, items in topics.items() if items]
+    return keys(rule) + columns_left_out(rule) + _listed(topics)
+
+
+def fallbacks(rule: Record, part: Weighted) -> list[str]:
+    """What one term's lines leave unsaid."""
+    has_several = len(part.term.columns) > 1
+    return [
+        f"{topic} {text}{f' ({column})' * has_several}."
+        for topic, column, text in dict.fromkeys(part.term.remarks(rule.kinds, part.weights[0]))
+    ]
+
+
+def columns_left_out(rule: Record) -> list[str]:
+    return _listed({"Unused": unused_columns(rule), "Ignored": ignored_columns(rule)})
+
+
+def _listed(topics: dict[str, list[str]]) -> list[str]:
+    return [f"{title}: {'; '.join(items)}" for title, items in topics.items() if items]
 
 
 def keys(rule: Record) -> list[str]:

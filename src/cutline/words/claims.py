@@ -40,7 +40,7 @@ _CASES = {
 
 def sentences(guarantee: Guarantee, target: Target, goal: Goal, whole: bool = True) -> list[str]:
     """Unless the `whole` is wanted, the bad rate is stated only under its cap."""
-    said = _claims(guarantee, target, whole)
+    said = _claims(guarantee, target, goal, whole)
     if guarantee.no_bound_because:
         said.append(f"There is no bound: {guarantee.no_bound_because}.")
     said += _sides(target) + doubt_sentences(guarantee)
@@ -137,7 +137,7 @@ def _claim(about: str, claim: Bounded, shown: Callable[..., str], guarantee: Gua
     return f"{seen}, and {limit} on {new} {_confidence(guarantee)}."
 
 
-def _claims(guarantee: Guarantee, target: Target, whole: bool) -> list[str]:
+def _claims(guarantee: Guarantee, target: Target, goal: Goal, whole: bool) -> list[str]:
     if guarantee.estimate is None:
         return []
     main, measure = Bounded(guarantee.estimate, guarantee.bound), guarantee.measure
@@ -156,8 +156,9 @@ def _claims(guarantee: Guarantee, target: Target, whole: bool) -> list[str]:
         )
     else:
         said.append(_rate_claim(measure, main, guarantee, target))
-    if guarantee.max_loss is not None and guarantee.bound is not None:
-        said.append(f"In the bound, a loss above {exact(guarantee.max_loss)} counts as that much.")
+    if guarantee.max_loss is not None and (goal.max_loss or guarantee.bound is not None):
+        where = "every figure" if goal.max_loss else "the bound"
+        said.append(f"In {where}, a loss above {exact(guarantee.max_loss)} counts as that much.")
     hidden = {measure} if whole else {measure, "bad_rate", "false_accept" * (measure == "bad_rate")}
     others = (item for item in guarantee.rates.items() if item[0] not in hidden)
     return said + [_rate_claim(name, rate, guarantee, target) for name, rate in others]
@@ -175,7 +176,7 @@ def _verdict(guarantee: Guarantee, verdict: Verdict, target: Target, goal: Goal)
         better = "is closer more often"
     else:
         label = target.labels[int(goal.trivial)].text
-        always = wording(target).always[int(goal.trivial)]
+        always = wording(target).always[bool(goal.trivial)]
         trivial, better = f"{always} costs {figure(verdict.trivial_loss)}", "costs less"
         if guarantee.measure == "error":
             trivial = f"Always answering {label} errs on {percent(verdict.trivial_loss)}"
@@ -202,6 +203,10 @@ def _assumptions(guarantee: Guarantee) -> list[str]:
     said = [f"Each claim assumes that new {cases} are independent and come from the same source."]
     if guarantee.period:
         said = [f"Each claim assumes that {cases} are independent. None covers a later change."]
-    if unit != "row":
+    if unit == "pair":
+        said.append(
+            f"Each of the {guarantee.rows:,} pairs counts once. Shared subjects widen the bound."
+        )
+    elif unit != "row":
         said.append(f"Each {unit} counts once, and the bound rests on {guarantee.rows:,} of them.")
     return said

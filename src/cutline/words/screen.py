@@ -30,7 +30,7 @@ def screen(rule: Record, whole: bool) -> str:
         *body,
         "",
         *claims.split("\n"),
-        *_wrapped(cautions(rule)),
+        *wrapped(cautions(rule)),
         *search,
         *weighted,
     ]
@@ -41,13 +41,13 @@ def guarantee_text(guarantee: Guarantee, target: Target, goal: Goal, whole: bool
     table = mistakes_table(guarantee, target, goal)
     shown = table and (whole or len(target.labels) <= _LABELS_ON_SCREEN)
     lines = [*aligned(table, 1), ""] if shown else []
-    lines += _wrapped(sentences(guarantee, target, goal, whole))
+    lines += wrapped(sentences(guarantee, target, goal, whole))
     if segments := segments_table(guarantee, target):
-        lines += ["", *aligned(segments, 1), *_wrapped(segment_sentences(guarantee))]
+        lines += ["", *aligned(segments, 1), *wrapped(segment_sentences(guarantee))]
     return "\n".join(map(visible, lines))
 
 
-def _wrapped(said: list[str]) -> list[str]:
+def wrapped(said: list[str]) -> list[str]:
     wrapper = textwrap.TextWrapper(_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
     return [line for sentence in said for line in wrapper.wrap(visible(sentence))]
 

@@ -1,0 +1,1 @@
+"""Is a rule still working? New rows, with or without labels, against what the rule remembers."""

@@ -1,0 +1,129 @@
+"""The test of a stored bound on labelled rows, which stays valid however often it is run.
+
+While a mean loss is at most b, the product of 1 + s (loss - b) / b over new cases is not expected
+to grow, for any bet s from 0 to 1. Nor is an average of such products, over bets and over the
+periods in which they start. By Ville's inequality it ever reaches 1 / delta with chance delta.
+
+A row whose outcome is not known counts as decided rightly. That can only lower the product, so
+outcomes may come in any order, or never.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.special import log_softmax, logsumexp
+
+from cutline.bounds import binomial
+from cutline.monitoring.counting import ACCEPTED, LABELLED, WRONG
+from cutline.rule.guarantee import Measure
+from cutline.rule.record import Record
+
+_BETS = 0.9 / 1.5 ** np.arange(60)
+_FURTHEST = 4
+
+is_accepted, is_labelled, is_wrong = (
+    (pl.col("kind") & bit) > 0 for bit in (ACCEPTED, LABELLED, WRONG)
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That the mean of a measure's losses is at most `bound`. A band's is 1 outside it."""
+
+    measure: Measure
+    bound: float | None
+    losses: tuple[float, float] = (1.0, 1.0)
+    """The cheaper mistake's and the dearer one's."""
+
+    @classmethod
+    def testable(cls, rule: Record, ledger: pl.DataFrame) -> "Claim":
+        """The rule's own, or its bad rate if outcomes are mostly known for accepted rows only."""
+        guarantee = rule.guarantee
+        if guarantee.measure == "band":
+            return cls("band", None if guarantee.bound is None else 1 - (guarantee.coverage or 0))
+        accepted, rejected = (
+            _labelled_share(ledger.filter(own)) for own in (is_accepted, ~is_accepted)
+        )
+        if len(rule.target.labels) == 2 and rejected < accepted / 2:
+            return cls("bad_rate", _bad_rate_bound(rule))
+        costs = (0.0, *rule.goal.largest_costs) if rule.goal.amounts else rule.goal.costs
+        return cls(guarantee.measure, guarantee.bound, (min(costs), max(costs)))
+
+    def bets(self, bound: float) -> tuple[np.ndarray, np.ndarray]:
+        """The bets, and the logs of their weights.
+
+        If mistakes that cost c come twice as often as bound b allows, the best bet is b / (c - b).
+        Most weight goes to the bets near that.
+        """
+        high, low = (bound / max(cost - bound, bound / _BETS[0]) for cost in self.losses)
+        distance = np.log(_BETS / _BETS.clip(max(low, _BETS[-1]), max(high, _BETS[-1])))
+        is_near = np.abs(distance) < _FURTHEST
+        return _BETS[is_near], log_softmax(-(distance[is_near] ** 2) / 2)
+
+    @property
+    def counted(self) -> pl.Expr:
+        """The rows that the mean is over."""
+        return {
+            "false_accept": is_accepted == is_wrong,
+            "false_reject": is_accepted != is_wrong,
+            "bad_rate": is_accepted,
+        }.get(self.measure, pl.col("rows") > 0)
+
+    @property
+    def loss(self) -> pl.Expr:
+        return (
+            pl.col("loss") if self.measure == "cost" else is_wrong.cast(pl.Float64)
+        ) * self.counted
+
+    @property
+    def estimate(self) -> pl.Expr:
+        """Over some of the ledger's rows. Null if none has an outcome."""
+        rows = pl.col("rows")
+        mean = (rows * self.loss).sum() / (rows * self.counted).sum()
+        return pl.when((is_labelled & self.counted).any()).then(mean)
+
+
+def _labelled_share(ledger: pl.DataFrame) -> float:
+    return int(ledger.filter(is_labelled)["rows"].sum()) / max(int(ledger["rows"].sum()), 1)
+
+
+def _bad_rate_bound(rule: Record) -> float | None:
+    """Format 1 has none, but has the counts that give one where the tested rows set nothing."""
+    guarantee = rule.guarantee
+    if guarantee.bad_rate:
+        return guarantee.bad_rate.bound
+    (_, bad), (_, good) = guarantee.counts
+    is_plain = guarantee.unit == "row" and guarantee.basis != "training" and not rule.goal.cap
+    if guarantee.bound is None or not (is_plain and bad + good):
+        return None
+    return binomial(bad, bad + good, guarantee.confidence, guarantee.tries)
+
+
+def log_evidence(
+    claim: Claim, ledger: pl.DataFrame, periods: np.ndarray, grouped: bool
+) -> np.ndarray:
+    """The log of the average product after each of these periods."""
+    cases, (bets, weights) = _cases(claim, ledger, grouped), claim.bets(claim.bound or 1.0)
+    place, excess = np.searchsorted(periods, cases["period"]), cases["excess"].to_numpy()
+    logs = (np.log1p(bet * np.maximum(excess, -1)) * cases["rows"].to_numpy() for bet in bets)
+    gains = np.array([np.bincount(place, own, len(periods)) for own in logs]).cumsum(axis=1)
+    starts = np.arange(1, len(periods) + 1)
+    before = np.c_[np.zeros(len(bets)), gains[:, :-1]]
+    started = np.logaddexp.accumulate(-before - np.log(starts * (starts + 1)), axis=1)
+    return logsumexp(gains + started + weights[:, None], axis=0)
+
+
+def _cases(claim: Claim, ledger: pl.DataFrame, grouped: bool) -> pl.DataFrame:
+    """The `rows` cases of each `period` whose loss is above the bound by `excess` times it.
+
+    A group counts once, in the first period that has rows of it.
+    """
+    rows, excess = pl.col("rows"), claim.loss / claim.bound - claim.counted.cast(pl.Float64)
+    if not grouped:
+        return ledger.select("period", "rows", excess=excess)
+    # The bound on a bad rate weighs a group by the share of its rows that are accepted.
+    size = rows if claim.measure == "bad_rate" else rows * claim.counted
+    mean = (rows * excess).sum() / size.sum().clip(1)
+    first = ledger.filter(pl.col("period") == pl.col("period").min().over("case"))
+    return first.group_by("case", "period").agg(excess=mean, rows=pl.lit(1)).sort("case")

@@ -1,0 +1,107 @@
+"""The figures of a report, which `--json` gives too. Bounds apart, all are estimates."""
+
+from functools import partial
+
+import msgspec
+import numpy as np
+
+from cutline.applying.reasons import reason_shares
+from cutline.certifying.certify import Tested
+from cutline.certifying.split import Split
+from cutline.objectives import Regression, TwoClasses
+from cutline.report import ranking
+from cutline.report.aggregates import FEWEST
+from cutline.report.lines import TermFigures, card_figures
+from cutline.rule.record import Record
+from cutline.rule.target import Target
+from cutline.tables.chunk import Chunk
+from cutline.terms.round_numbers import quantile_cuts
+
+REASONS_COUNTED = 3
+
+_SAMPLED_ROWS = 50_000
+_MOST_CELLS = 5_000_000
+
+
+class ReasonFigures(msgspec.Struct):
+    column: str
+    first: float
+    """The share of rejected rows whose first reason it is."""
+    among_first_three: float
+
+
+class Coverage(msgspec.Struct):
+    """The tested rows with a prediction over `over` and up to `up_to`."""
+
+    over: float | None
+    up_to: float | None
+    rows: int
+    covered: float | None
+    """The share of them within the band."""
+    mean_error: float
+    root_mean_square: float
+
+
+class Validation(msgspec.Struct):
+    card: list[TermFigures]
+    training: ranking.Discrimination | None = None
+    tested: ranking.Discrimination | None = None
+    error_curve: ranking.ErrorCurve | None = None
+    bands: list[ranking.Band] = []  # msgspec copies it.
+    cut_offs: ranking.CutOffs | None = None
+    reasons: list[ReasonFigures] = []
+    coverage: list[Coverage] = []
+
+
+def validate(tested: Tested, rows: Chunk | None = None) -> Validation:
+    """`rows` is the result of `tested_rows`, if that is at hand."""
+    rule, tally = tested.rule, tested.evidence.tallies[0]
+    found = Validation(card_figures(rule), ranking.on_training_rows(rule))
+    if not len(tally.count) or rule.objective.n_scores > 1:
+        return found
+    rows = tested_rows(tested) if rows is None else rows
+    if isinstance(rule.objective, TwoClasses):
+        found.tested, found.error_curve = ranking.on_tested_rows(tally)
+        found.bands, found.cut_offs = ranking.bands(tested), ranking.cut_offs(rule, tally)
+        found.reasons = _reasons(rule, rows)
+    elif isinstance(rule.objective, Regression):
+        found.coverage = _coverage(rule, rows)
+    return found
+
+
+def tested_rows(tested: Tested) -> Chunk:
+    """The tested rows, or of very many a sample."""
+    rule, evidence = tested.rule, tested.evidence
+    split, names = evidence.splits.stated, [*rule.formula.columns, rule.target.name]
+    names += evidence.splits.columns
+    rate = min(_SAMPLED_ROWS, _MOST_CELLS / len(names)) / max(rule.guarantee.tested, 1)
+    take = partial(_sampled, target=rule.target, split=split, names=names, rate=min(rate, 1.0))
+    return Chunk.joined(list(evidence.table.chunks(names).map(take)))
+
+
+def _sampled(chunk: Chunk, target: Target, split: Split, names: list[str], rate: float) -> Chunk:
+    is_taken = (target.classes(chunk) >= 0) & split.tested(chunk) & split.sampled(chunk, rate)
+    return chunk.only(names).take(np.flatnonzero(is_taken))
+
+
+def _reasons(rule: Record, rows: Chunk) -> list[ReasonFigures]:
+    decided = rule.objective.decide(rule.formula.scores(rows), rule.formula.cut_offs(rows))
+    adverse = rows.take(np.flatnonzero(decided == rule.target.flags))
+    if len(adverse) < FEWEST or len(rule.formula.terms) < 2:
+        return []
+    shares = reason_shares(rule, adverse, REASONS_COUNTED)
+    found = (ReasonFigures(name, *own) for name, own in shares.items() if own[1])
+    return sorted(found, key=lambda own: (-own.first, -own.among_first_three))
+
+
+def _coverage(rule: Record, rows: Chunk) -> list[Coverage]:
+    """In each fifth of the predictions."""
+    predicted, band = rule.formula.scores(rows)[0], rule.guarantee.bound
+    errors, cuts = rows.numbers[rule.target.name] - predicted, quantile_cuts(np.sort(predicted), 5)
+    place, ends, found = np.searchsorted(cuts, predicted), [None, *cuts.tolist(), None], []
+    for at in np.flatnonzero(np.bincount(place) >= FEWEST).tolist():
+        own = errors[place == at]
+        covered = None if band is None else float(np.mean(np.abs(own) <= band))
+        size = float(np.linalg.norm(own) / np.sqrt(len(own)))
+        found.append(Coverage(ends[at], ends[at + 1], len(own), covered, float(own.mean()), size))
+    return found
