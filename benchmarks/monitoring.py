@@ -60,10 +60,10 @@ def _delays(seed, calm):
 
 
 def delay():
-    """Periods of 100 rows until the alarm, when the error moves from 10% to 20%. Median of 200."""
+    """Periods of 100 rows until the alarm, when the error moves from 10% to 20%. In the median."""
     heading("Calm periods first", "cutline", "MAPIE", "Ratio", "Target")
-    for calm in (0, 20):
-        ours, theirs = np.median([_delays(seed, calm) for seed in range(200)], axis=0)
+    for calm, runs in ((0, 100), (20, 20)):  # MAPIE's time grows with the square of the periods.
+        ours, theirs = np.median([_delays(seed, calm) for seed in range(runs)], axis=0)
         row(calm, ours, theirs, f"{theirs / ours:.1f}x", "4x")
 
 

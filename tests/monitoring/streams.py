@@ -12,7 +12,7 @@ import cutline
 
 PERIODS = 50
 LOOKS = (1, 2, 4, 8, 16, 32, PERIODS)
-"""An alarm of an earlier look stays in every later one, but for a shift of all rows together."""
+"""On single rows, a period's alarm stays in every later look."""
 
 
 def applicants(rng, rows, per_person=1):
@@ -42,6 +42,14 @@ def stream(rule, seed, rows, error, per_person=1, periods=PERIODS):
     return table.with_columns(period=period, y=rule.predict(table) ^ wrong)
 
 
+def at_its_bounds(rule, seed, per_person=1):
+    """Rejected rows make up for the mistakes that the bound on the bad rate does not allow."""
+    bound, bad_rate = rule.guarantee.bound, min(rule.guarantee.bad_rate.bound, rule.guarantee.bound)
+    accepted = stream(rule, seed, 100, 0, per_person)["y"].to_numpy()[::per_person] == 1
+    among_rejected = (bound - accepted.mean() * bad_rate) / (1 - accepted.mean())
+    return stream(rule, seed, 100, np.where(accepted, bad_rate, among_rejected), per_person)
+
+
 def _ever(rule, rows_at, **flags):
     return any(cutline.monitor(rule, rows_at(look), **flags).alarm for look in LOOKS)
 
@@ -52,7 +60,7 @@ def _up_to(table):
 
 def with_labels(seed):
     rule = rule_of(seed % 50)
-    return _ever(rule, _up_to(stream(rule, seed, 100, rule.guarantee.bound)), time="period")
+    return _ever(rule, _up_to(at_its_bounds(rule, seed)), time="period")
 
 
 def without_labels_in_periods_of_ten_rows(seed):
@@ -61,9 +69,9 @@ def without_labels_in_periods_of_ten_rows(seed):
 
 
 def grouped_rows(seed):
-    """Each person's ten rows are spread over all periods."""
+    """A fifth of each person's ten rows are spread over all periods."""
     rule = rule_of(seed % 50, 10)
-    table = stream(rule, seed, 100, rule.guarantee.bound, 10)
+    table = at_its_bounds(rule, seed, 10)
     is_late = np.random.default_rng(seed).random(table.height) < 0.2
     later = np.random.default_rng(seed).integers(1, PERIODS + 1, table.height)
     table = table.with_columns(period=np.where(is_late, later, table["period"]))
@@ -73,7 +81,7 @@ def grouped_rows(seed):
 def sorted_files(seed):
     """No times are given, and the mistakes come first."""
     rule = rule_of(seed % 50)
-    table = stream(rule, seed, 100, rule.guarantee.bound)
+    table = at_its_bounds(rule, seed)
     return _ever(rule, _up_to(table.sort(pl.col("y") == rule.predict(table))))
 
 

@@ -44,7 +44,7 @@ def test_the_evidence_is_the_average_of_all_bets_from_all_starts(rule):
     ).periods
     assert periods["evidence"].to_list() == pytest.approx(expected)
     assert periods["estimate"].to_list() == pytest.approx(wrong.reshape(6, 40).mean(axis=1))
-    assert periods["alarm"].to_list() == (np.maximum.accumulate(expected) >= 20).tolist()
+    assert periods["alarm"].to_list() == (np.maximum.accumulate(expected) >= 1 / 0.045).tolist()
 
 
 def test_a_later_look_repeats_what_earlier_ones_found(rule):
@@ -127,6 +127,49 @@ def test_a_very_small_rate_that_doubles_is_caught_too():
         "y": [False] * 40_000,
     }
     assert "contradict" in cutline.monitor(rule, rows).alarms[0]
+
+
+def panel(seed, errors):
+    """300 people have a row in each month, on which x errs with that month's chance."""
+    rng, month = np.random.default_rng(seed), np.repeat(np.arange(len(errors)), 300)
+    x = rng.normal(size=len(month))
+    y = (x > 0) ^ (rng.random(len(x)) < np.take(errors, month))
+    return {
+        "x": x,
+        "y": y,
+        "month": month,
+        "who": np.tile(np.arange(300), len(errors)) + 1000 * seed,
+    }
+
+
+def test_a_group_is_judged_by_all_its_rows():
+    usual = [0.25] + [0.08] * 5
+    rule = cutline.fit(panel(0, usual), "y", group="who", only="x")
+    assert not cutline.monitor(rule, panel(1, usual), time="month").alarm
+    assert cutline.monitor(rule, panel(1, [0.08] * 4 + [0.5] * 2), time="month").alarm
+
+
+def test_every_stored_bound_is_tested():
+    rule = cutline.fit(payments(0), "label", flag="fraud", max_false_alarm=0.05)
+    rows = payments(1).with_columns(
+        pl.when(label="fraud")
+        .then(pl.col("velocity") - 1.5)
+        .otherwise("velocity")
+        .alias("velocity")
+    )
+    assert any("recall at least" in alarm for alarm in cutline.monitor(rule, rows).alarms)
+
+
+def test_a_rare_part_of_a_column_or_of_the_decisions_can_shift():
+    def owing(seed):
+        rng = np.random.default_rng(seed)
+        arrears = rng.lognormal(5, 1, 20_000) * (rng.random(20_000) < 0.03)
+        return pl.DataFrame({"arrears": arrears, "y": rng.logistic(size=20_000) + 3 > arrears / 30})
+
+    rule, rows = cutline.fit(owing(0), "y", features="linear"), owing(1).drop("y")
+    assert not cutline.monitor(rule, rows).alarm
+    assert "Column 'arrears' shifted" in str(cutline.monitor(rule, rows / 1000))
+    assert "share accepted moved to 100%" in str(cutline.monitor(rule, rows * 0))
 
 
 def test_a_lender_is_tested_on_the_bad_rate_of_the_accepted(rule):

@@ -127,7 +127,11 @@ def check_labelled(chunk: Chunk, target: Target, groups: Collection[str]) -> np.
     """The mask of labelled rows. Each must have a known label and, if asked, a group."""
     classes = target.classes(chunk)
     known = listing(own.text for label in target.labels for own in label.members)
-    chunk.refuse(classes == UNKNOWN, target.name, f"is not one of the rule's labels, {known}.")
+    chunk.refuse(
+        classes == UNKNOWN,
+        target.name,
+        f"is not one of the rule's labels, {known}. If its outcome is unknown, empty it.",
+    )
     labelled = classes >= 0
     for group in groups:
         chunk.refuse(

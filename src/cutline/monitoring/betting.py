@@ -36,20 +36,6 @@ class Claim:
     losses: tuple[float, float] = (1.0, 1.0)
     """The cheaper mistake's and the dearer one's."""
 
-    @classmethod
-    def testable(cls, rule: Record, ledger: pl.DataFrame) -> "Claim":
-        """The rule's own, or its bad rate if outcomes are mostly known for accepted rows only."""
-        guarantee = rule.guarantee
-        if guarantee.measure == "band":
-            return cls("band", None if guarantee.bound is None else 1 - (guarantee.coverage or 0))
-        accepted, rejected = (
-            _labelled_share(ledger.filter(own)) for own in (is_accepted, ~is_accepted)
-        )
-        if len(rule.target.labels) == 2 and rejected < accepted / 2:
-            return cls("bad_rate", _bad_rate_bound(rule))
-        costs = (0.0, *rule.goal.largest_costs) if rule.goal.amounts else rule.goal.costs
-        return cls(guarantee.measure, guarantee.bound, (min(costs), max(costs)))
-
     def bets(self, bound: float) -> tuple[np.ndarray, np.ndarray]:
         """The bets, and the logs of their weights.
 
@@ -78,14 +64,40 @@ class Claim:
 
     @property
     def estimate(self) -> pl.Expr:
-        """Over some of the ledger's rows. Null if none has an outcome."""
-        rows = pl.col("rows")
+        """Over those of some rows that have an outcome. Null if none has."""
+        rows = pl.col("rows") * is_labelled
         mean = (rows * self.loss).sum() / (rows * self.counted).sum()
         return pl.when((is_labelled & self.counted).any()).then(mean)
 
 
-def _labelled_share(ledger: pl.DataFrame) -> float:
-    return int(ledger.filter(is_labelled)["rows"].sum()) / max(int(ledger["rows"].sum()), 1)
+def stored_claims(rule: Record, ledger: pl.DataFrame) -> list[Claim]:
+    """The rule's own comes first, or its bad rate where outcomes are known as at a lender."""
+    guarantee, goal = rule.guarantee, rule.goal
+    if guarantee.measure == "band":
+        return [Claim("band", None if guarantee.bound is None else 1 - (guarantee.coverage or 0))]
+    costs = (0.0, *goal.largest_costs) if goal.amounts else goal.costs
+    claims = {
+        guarantee.measure: Claim(guarantee.measure, guarantee.bound, (min(costs), max(costs)))
+    }
+    if len(rule.target.labels) != 2:
+        return list(claims.values())
+    claims.setdefault("bad_rate", Claim("bad_rate", _bad_rate_bound(rule)))
+    for name, rate in guarantee.rates.items():
+        claims.setdefault(name, Claim(name, rate.bound))
+    first = claims.pop("bad_rate" if _is_lenders(ledger) else guarantee.measure)
+    return [first, *(claim for claim in claims.values() if claim.bound is not None)]
+
+
+def _is_lenders(ledger: pl.DataFrame) -> bool:
+    """Whether outcomes are mostly known for accepted rows, and not just for one label."""
+    rows = pl.col("rows")
+    shares = (
+        (rows * (own & is_labelled)).sum() / (rows * own).sum()
+        for own in (is_accepted, ~is_accepted)
+    )
+    accepted, rejected = (share or 0.0 for share in (ledger.select(own).item() for own in shares))
+    has_bad = ledger.select((is_accepted & is_wrong).any()).item()
+    return bool(rejected < accepted / 2 and (has_bad or not rejected))
 
 
 def _bad_rate_bound(rule: Record) -> float | None:
@@ -117,7 +129,8 @@ def log_evidence(
 def _cases(claim: Claim, ledger: pl.DataFrame, grouped: bool) -> pl.DataFrame:
     """The `rows` cases of each `period` whose loss is above the bound by `excess` times it.
 
-    A group counts once, in the first period that has rows of it.
+    A group counts once, with all its rows, in the first period that has any. Its last period would
+    not do, since a bad outcome may end it early.
     """
     rows, excess = pl.col("rows"), claim.loss / claim.bound - claim.counted.cast(pl.Float64)
     if not grouped:
@@ -125,5 +138,5 @@ def _cases(claim: Claim, ledger: pl.DataFrame, grouped: bool) -> pl.DataFrame:
     # The bound on a bad rate weighs a group by the share of its rows that are accepted.
     size = rows if claim.measure == "bad_rate" else rows * claim.counted
     mean = (rows * excess).sum() / size.sum().clip(1)
-    first = ledger.filter(pl.col("period") == pl.col("period").min().over("case"))
-    return first.group_by("case", "period").agg(excess=mean, rows=pl.lit(1)).sort("case")
+    groups = ledger.group_by("case").agg(pl.col("period").min(), excess=mean, rows=pl.lit(1))
+    return groups.sort("case")

@@ -10,7 +10,7 @@ import polars as pl
 
 from cutline.certifying.scope import named_segments
 from cutline.metrics import effective_cases
-from cutline.monitoring.betting import Claim, is_accepted, is_labelled, log_evidence
+from cutline.monitoring.betting import Claim, is_accepted, is_labelled, log_evidence, stored_claims
 from cutline.monitoring.counting import Counting, Counts, Period
 from cutline.monitoring.stability import Reference
 from cutline.rule.record import Record
@@ -21,6 +21,8 @@ ALL_ROWS = "all rows"
 
 _SHIFTS_SHARE = 0.1
 """The share of delta that is added for false alarms of a shift."""
+_OTHERS_SHARE = 0.1
+"""The share of delta that goes to the rule's other bounds, those of its segments among them."""
 _MOST_LOG_EVIDENCE = 690.0
 _COLUMN_SCHEMA = pl.Schema(
     {"period": pl.String, "column": pl.String}
@@ -54,8 +56,22 @@ class Findings:
         return self.counts.ledger
 
     @cached_property
+    def _claims(self) -> list[Claim]:
+        return stored_claims(self.rule, self.ledger)
+
+    @property
     def claim(self) -> Claim:
-        return Claim.testable(self.rule, self.ledger)
+        """The one that the tables show."""
+        return self._claims[0]
+
+    @cached_property
+    def others_broken(self) -> list[Claim]:
+        logs = (self._log_evidence(claim, self.ledger).max() for claim in self._claims[1:])
+        return [
+            c
+            for c, log in zip(self._claims[1:], logs, strict=True)
+            if log >= self._log_needed_by_others
+        ]
 
     @property
     def can_alarm(self) -> bool:
@@ -66,10 +82,6 @@ class Findings:
     def has_outcomes(self) -> bool:
         return bool(self.ledger.select(is_labelled.any()).item())
 
-    @property
-    def is_tested(self) -> bool:
-        return self.has_outcomes and self.claim.bound is not None and self.can_alarm
-
     @cached_property
     def _keys(self) -> np.ndarray:
         return np.array(sorted(self.counts.periods))
@@ -78,7 +90,7 @@ class Findings:
     def stretches(self) -> list[Stretch]:
         """Each period, and then all of them. Delta is spent so that it lasts for any number."""
         delta = (
-            (1 - self.rule.guarantee.confidence) * _SHIFTS_SHARE / 2 / (len(self.counting.bins) + 1)
+            (1 - self.rule.guarantee.confidence) * _SHIFTS_SHARE / 2 / (len(self.counting.bins) + 2)
         )
         ledgers = self.ledger.partition_by("period", maintain_order=True)
         found = [
@@ -101,9 +113,14 @@ class Findings:
     @cached_property
     def score_reference(self) -> Reference | None:
         """The training rows' tenths of the score, or else the labels given to the tested rows."""
-        training, guarantee = self.rule.trusted_training, self.rule.guarantee
+        training = self.rule.trusted_training
         if training.scores:
             return Reference(training.scores.rows_between(training.scores.tenths), training.cases)
+        return self.decision_reference
+
+    @cached_property
+    def decision_reference(self) -> Reference | None:
+        guarantee = self.rule.guarantee
         given = np.sum(guarantee.counts, axis=0)
         cases = guarantee.tested if guarantee.unit == "row" else guarantee.rows
         return Reference(given, cases) if given.any() and cases else None
@@ -171,8 +188,18 @@ class Findings:
                 np.exp(np.r_[logs, logs.max()].clip(max=_MOST_LOG_EVIDENCE))
             ).fill_nan(None),
             score_shifted=pl.Series(shifted),
+            decisions_shifted=pl.Series(self._decisions_shifted(table)),
             bound_broken=pl.Series(broken),
         )
+
+    def _decisions_shifted(self, results: pl.DataFrame) -> list[bool]:
+        before = self.decision_reference
+        if before is None or len(before.rows) != 2 or not self.can_alarm:
+            return [False] * len(results)
+        return [
+            before.has_doubled_or_halved(np.array([1 - share, share]), stretch.cases, stretch.delta)
+            for share, stretch in zip(results["accepted"], self.stretches, strict=True)
+        ]
 
     def _moved_most(self) -> list[str | None]:
         size = len(self.counting.bins)
@@ -193,7 +220,7 @@ class Findings:
         ]
 
     def _log_evidence(self, claim: Claim, ledger: pl.DataFrame) -> np.ndarray:
-        if not self.is_tested or claim.bound is None:
+        if claim.bound is None or not (self.has_outcomes and self.can_alarm):
             return np.full(len(self._keys), np.nan)
         return log_evidence(claim, ledger, self._keys, self.counting.unit.name != "row")
 
@@ -209,8 +236,13 @@ class Findings:
 
     @property
     def _log_needed(self) -> float:
-        """Where segments are tested too, they get half of delta."""
-        return -math.log((1 - self.rule.guarantee.confidence) / (2 if self._segment_bounds else 1))
+        share = 1 - _OTHERS_SHARE * bool(self._claims[1:] or self._segment_bounds)
+        return -math.log((1 - self.rule.guarantee.confidence) * share)
+
+    @property
+    def _log_needed_by_others(self) -> float:
+        others = max(len(self._claims[1:]) + len(self._segment_bounds), 1)
+        return -math.log((1 - self.rule.guarantee.confidence) * _OTHERS_SHARE / others)
 
     @property
     def evidence_needed(self) -> float:
@@ -218,7 +250,7 @@ class Findings:
 
     @cached_property
     def segments(self) -> pl.DataFrame:
-        lines, needed = [], self._log_needed + math.log(max(len(self._segment_bounds), 1))
+        lines, needed = [], self._log_needed_by_others
         for key, value in named_segments(self.counts.segments, self.counting.by_name).items():
             own = self.ledger.filter(pl.col("segment") == pl.lit(key, pl.UInt64))
             claim = replace(self.claim, bound=self._segment_bounds.get(category_key(value)))

@@ -43,7 +43,7 @@ class Monitoring:
             .with_columns(alarm=pl.col("column").is_in(ever))
         )
         shifted = pl.col("period").is_in(history.filter("alarm")["period"].to_list())
-        alarm = pl.col("score_shifted") | pl.col("bound_broken") | shifted
+        alarm = pl.any_horizontal("score_shifted", "decisions_shifted", "bound_broken", shifted)
         return cls(
             wording.alarms(findings),
             findings.periods.head(-1).with_columns(alarm=alarm),

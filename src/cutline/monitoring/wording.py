@@ -1,14 +1,16 @@
 """A monitor's findings in sentences and tables."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from cutline.figures import figure, percent, signed, visible
-from cutline.monitoring.betting import is_labelled
+from cutline.monitoring.betting import Claim, is_labelled
 from cutline.monitoring.findings import ALL_ROWS, Findings
 from cutline.monitoring.stability import LARGE_SHIFT
+from cutline.rule.target import Target
 from cutline.words.rates import is_floor, short_name, wording
 from cutline.words.screen import aligned, wrapped
 from cutline.words.segments import measure_text
@@ -16,46 +18,64 @@ from cutline.words.segments import measure_text
 Table = list[list[str]]
 
 _MOST_ON_SCREEN = 24
+_MANY = 0.1
 
 
-def measure_name(findings: Findings) -> str:
-    measure = findings.claim.measure
-    return "outside the band" if measure == "band" else short_name(measure, findings.rule.target)
+def measure_name(measure: str, target: Target) -> str:
+    return "outside the band" if measure == "band" else short_name(measure, target)
 
 
-def _shown(findings: Findings) -> Callable[..., str]:
-    measure = findings.claim.measure
-    return percent if measure == "band" else measure_text(measure, findings.rule.target)
+def _shown(measure: str, target: Target) -> Callable[..., str]:
+    return percent if measure == "band" else measure_text(measure, target)
 
 
-def _promise(findings: Findings, bound: float) -> str:
-    limit = "at least" if is_floor(findings.claim.measure, findings.rule.target) else "at most"
-    return f"{measure_name(findings)} {limit} {_shown(findings)(bound, up=True)}"
+def _promise(claim: Claim, target: Target) -> str:
+    limit = "at least" if is_floor(claim.measure, target) else "at most"
+    bound = _shown(claim.measure, target)(claim.bound, up=True)
+    return f"{measure_name(claim.measure, target)} {limit} {bound}"
+
+
+def _when(row: dict[str, Any]) -> str:
+    return "over all rows" if row["period"] == ALL_ROWS else f"in {row['period']}"
 
 
 def _shifted(row: dict[str, Any]) -> str:
-    when = "over all rows" if row["period"] == ALL_ROWS else f"in {row['period']}"
-    return f"shifted {when} (stability index {_index(row['psi'])})"
+    if row["psi"] < LARGE_SHIFT:
+        return f"shifted {_when(row)}, among its less common values"
+    return f"shifted {_when(row)} (stability index {_index(row['psi'])})"
 
 
 def _index(psi: float) -> str:
     return f"{psi:.2f}"
 
 
-def alarms(findings: Findings) -> list[str]:
-    """Each kind of alarm, at the first period that shows it."""
-    said, periods = [], findings.periods
-    for row in periods.filter("bound_broken").head(1).to_dicts():
-        promise = _promise(findings, findings.claim.bound or 0.0)
-        by = "" if row["period"] == ALL_ROWS else f" up to {row['period']}"
-        said.append(f"The outcomes{by} contradict the rule's guarantee ({promise}).")
+def _broken_bounds(findings: Findings) -> list[str]:
+    said, target = [], findings.rule.target
+    for row in findings.periods.filter("bound_broken").head(1).to_dicts():
+        is_dated = row["period"] != ALL_ROWS and findings.counting.unit.name == "row"
+        whose = f"The outcomes up to {row['period']}" if is_dated else "The outcomes"
+        said.append(f"{whose} contradict the guarantee ({_promise(findings.claim, target)}).")
+    for claim in findings.others_broken:
+        said.append(f"The outcomes contradict the guarantee ({_promise(claim, target)}).")
     for row in findings.segments.to_dicts():
         if row["alarm"]:
-            promise = _promise(findings, row["bound"])
+            promise = _promise(replace(findings.claim, bound=row["bound"]), target)
             said.append(f"The outcomes of {row['value']!r} contradict its bound ({promise}).")
-    for row in periods.filter("score_shifted").head(1).to_dicts():
+    return said
+
+
+def alarms(findings: Findings) -> list[str]:
+    """Each kind of alarm, at the first period that shows it."""
+    said, periods = _broken_bounds(findings), findings.periods
+    for row in (
+        periods.filter(pl.col("score_shifted") | pl.col("decisions_shifted")).head(1).to_dicts()
+    ):
         cause = f" Column {row['moved_most']!r} moved it most." if row["moved_most"] else ""
-        said.append(f"The score {_shifted(row)}.{cause}")
+        if row["score_shifted"]:
+            said.append(f"The score {_shifted(row)}.{cause}")
+        else:
+            share = f"The share {wording(findings.rule.target).accepted}"
+            said.append(f"{share} moved to {percent(row['accepted'])} {_when(row)}.{cause}")
     shifted = findings.history.filter("alarm").unique("column", keep="first", maintain_order=True)
     return said + [_column_alarm(row) for row in shifted.to_dicts()]
 
@@ -73,19 +93,26 @@ def _column_alarm(row: dict[str, Any]) -> str:
 
 def notes(findings: Findings) -> list[str]:
     """What was tested, and what could not be."""
+    if not findings.can_alarm:
+        return ["Pairs of subjects raise no alarm. Test them with `cutline certify`."]
     said, rule, whole = (
         _outcome_notes(findings),
         findings.rule,
         findings.periods.row(-1, named=True),
     )
-    if not findings.can_alarm:
-        return ["Pairs of subjects raise no alarm. Test them with `cutline certify`."]
     if whole["moved_most"] and not findings.periods["score_shifted"].any():
         said.append(f"Column {whole['moved_most']!r} moved the mean score most.")
-    if not any(map(findings.column_reference, findings.counting.bins)) and rule.formula.columns:
+    rows = rule.training.rows
+    if rows.unlabelled > _MANY * rows.total and findings.history["alarm"].any():
         said.append(
-            "This rule keeps no counts of its training rows, so only its decisions are compared. "
-            "Fit it again to get each column's stability."
+            f"{rows.unlabelled:,} rows of the training table had no label, and are not compared "
+            "with. If they were unlike the others, as declined applicants are, so are these."
+        )
+    if not any(map(findings.column_reference, findings.counting.bins)) and rule.formula.columns:
+        compared = "only its decisions are" if findings.score_reference else "nothing is"
+        said.append(
+            f"This rule keeps no counts of its training rows, so {compared} compared with earlier "
+            "rows. Fit it again to get each column's stability."
         )
     return [
         *said,
@@ -99,20 +126,20 @@ def _outcome_notes(findings: Findings) -> list[str]:
         return [f"No row has an outcome in {rule.target.name!r}, so the guarantee was not tested."]
     said = []
     if claim.measure != rule.guarantee.measure:
-        said.append(
-            f"Mostly {wording(rule.target).accepted} rows have outcomes, so only those were tested."
-        )
+        accepted = wording(rule.target).accepted
+        said.append(f"Mostly {accepted} rows have outcomes, so the figures are of those.")
     if claim.bound is None:
-        return [
-            *said,
-            "The rule has no bound to test these outcomes against. Get one with `cutline certify`.",
-        ]
-    needed, promise = figure(findings.evidence_needed), _promise(findings, claim.bound)
+        return [*said, "The rule has no bound to test. Get one with `cutline certify`."]
+    needed, promise = figure(findings.evidence_needed, 2), _promise(claim, rule.target)
     said.append(f"Evidence against the guarantee ({promise}) raises an alarm from {needed}.")
-    if findings.ledger.select((claim.counted & ~is_labelled).any()).item():
-        said.append("A row with no outcome yet counts as decided rightly.")
+    rows = pl.col("rows") * claim.counted
+    if unknown := findings.ledger.select((rows * ~is_labelled).sum()).item():
+        said.append(
+            f"In that test, {unknown:,} rows with no outcome count as decided rightly, which "
+            "delays an alarm. If the others are a random sample, give only those."
+        )
     if unit != "row":
-        said.append(f"Each {unit} counts once, in its first period.")
+        said.append(f"Each {unit} counts once, with all its rows, in its first period.")
     return said
 
 
@@ -149,7 +176,10 @@ def _results(findings: Findings) -> dict[str, tuple[str, Callable[[Any], str]]]:
     if findings.has_outcomes:
         layout |= {
             "labelled": ("outcomes", _count),
-            "estimate": (measure_name(findings), _shown(findings)),
+            "estimate": (
+                measure_name(findings.claim.measure, findings.rule.target),
+                _shown(findings.claim.measure, findings.rule.target),
+            ),
         }
     return layout
 
@@ -161,7 +191,11 @@ def periods_table(findings: Findings, periods: pl.DataFrame) -> Table:
     guarantee, before = findings.rule.guarantee, {}
     if len(guarantee.counts) == 2 and guarantee.tested:
         accepted = percent((guarantee.counts[0][1] + guarantee.counts[1][1]) / guarantee.tested)
-        before = {0: "(tested rows)", 1: _count(guarantee.tested), 2: accepted}
+        before = {
+            0: "(training rows)" if guarantee.basis == "training" else "(tested rows)",
+            1: _count(guarantee.tested),
+            2: accepted,
+        }
     return [heading, *[[before.get(at, "") for at in range(len(heading))]] * bool(before), *rows]
 
 
@@ -177,7 +211,10 @@ def columns_table(findings: Findings, columns: pl.DataFrame) -> Table:
 
 def segments_table(findings: Findings) -> Table:
     last: dict[str, Any] = {
-        "bound": ("its bound", lambda own: _shown(findings)(own, up=True)),
+        "bound": (
+            "its bound",
+            lambda own: _shown(findings.claim.measure, findings.rule.target)(own, up=True),
+        ),
         "alarm": ("", _mark),
     }
     return _table(

@@ -150,7 +150,7 @@ def _trends(result: Monitoring) -> Named:
     lines = {
         f"Share {wording(target).accepted}": (periods["accepted"], None, True),
         "Stability of the score": (periods["psi"], ("a large shift", LARGE_SHIFT), False),
-        measure_name(result.findings).capitalize(): (
+        measure_name(result.measure, target).capitalize(): (
             estimate,
             ("the bound", bound) if bound else None,
             result.measure != "cost",

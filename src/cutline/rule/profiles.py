@@ -19,7 +19,7 @@ Range = tuple[float, float]
 _MARGIN = 0.02
 _OTHER_UNIT = 3
 """How far past nearly all training values a size must be to suggest another unit."""
-_MOST_VALUES = 20
+_MOST_VALUES, _FEWEST_OTHERS = 20, 25
 
 
 def round_ranges(extremes: Mapping[str, Range]) -> dict[str, Range]:
@@ -45,7 +45,7 @@ def profiles(
     """
     found = {term.column: _of_categories(term, sample) for term in formula.categories}
     for name, cells in sample.only([*formula.columns, *amounts]).numbers.items():
-        cuts = sorted({*quantile_cuts(in_order(cells), 10).tolist(), *_own_cuts(formula, name)})
+        cuts = sorted({*_tenths(in_order(cells)), *_own_cuts(formula, name)})
         gaps, sizes = _short(np.isnan(cells).mean()), _usual_sizes(cells)
         found[name] = Profile(gaps, within=ranges.get(name), sizes=sizes, cuts=tuple(cuts))
     weights = 1 / rates[classes]
@@ -74,6 +74,16 @@ def _of_categories(term: Categories, sample: Chunk) -> Profile:
     common = [spelling[key] for key in counts if key and key in named][:_MOST_VALUES]
     gaps = counts.get("", 0)
     return Profile(_short(gaps / len(sample)), _short(rare / len(sample)), values=tuple(common))
+
+
+def _tenths(ordered: np.ndarray) -> list[float]:
+    """Where most rows share one value, the fifths of the others too."""
+    others = ordered[ordered != ordered[len(ordered) // 2]] if len(ordered) else ordered
+    is_sparse = _FEWEST_OTHERS <= len(others) < len(ordered) / 2
+    return [
+        *quantile_cuts(ordered, 10).tolist(),
+        *quantile_cuts(others[: len(others) * is_sparse], 5).tolist(),
+    ]
 
 
 def _own_cuts(formula: Formula, name: str) -> Iterator[float]:
