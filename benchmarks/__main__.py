@@ -19,6 +19,7 @@ SUITES = [
     "cards",
     "decisions",
     "monitoring",
+    "deploying",
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -23,6 +23,7 @@ TERMS = Limit(5_000, "terms", "Use simpler --features, or leave columns out with
 CLASSES = Limit(1_000, "classes", "Check --target, or merge rare labels.")
 SEGMENTS = Limit(100, "values for --by", "Give a coarser column, such as a region for a town.")
 PERIODS = Limit(5_000, "periods", "Give a longer --every, or a coarser column of times.")
+SHEET_ROWS = Limit(1_048_575, "rows that a sheet holds", "Write CSV or Parquet.")
 RULE_BYTES = Limit(256 * 2**20, "bytes", "It is not a rule that cutline saved.")
 UNPACKED_BYTES = Limit(
     2 * 2**30, "bytes when unpacked", "Save it as plain CSV or Parquet, or as several files."

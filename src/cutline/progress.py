@@ -1,6 +1,7 @@
 """Notes and progress bars. Both go to standard error, never among the results."""
 
 import logging
+import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -53,3 +54,18 @@ def _with_bar(items: Iterator[T], done: int, total: int) -> Iterator[T]:
             yield from bar.track(items, total=total, completed=done, description=_stage.get())
     finally:
         _visible.set(True)
+
+
+@contextmanager
+def unnoted() -> Iterator[None]:
+    """Drop this thread's notes, which would be about rows that the user never gave."""
+    thread = threading.get_ident()
+
+    def is_anothers(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    notes.addFilter(is_anothers)
+    try:
+        yield
+    finally:
+        notes.removeFilter(is_anothers)

@@ -22,7 +22,7 @@ def test_costs_accept_where_the_chance_pays(rule, costs, chance):
     assert np.mean(accepted == (rule.probability(fresh) > chance)) > 0.99
     lost = (accepted & ~good) * costs[0] + (~accepted & good) * costs[1]
     assert moved.guarantee.estimate == pytest.approx(lost.mean())
-    assert moved.formula.terms == rule.formula.terms
+    assert (moved.score(fresh) == rule.score(fresh)).all()
 
 
 def test_a_cap_gives_what_threshold_gives_on_the_scores(rule):

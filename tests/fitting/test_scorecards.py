@@ -8,7 +8,7 @@ import cutline
 from cutline.terms.round_numbers import roundest
 from cutline.words.card import entries
 from tests.fitting.card_truths import TRUTHS
-from tests.support import LOANS, held_out, labelled
+from tests.support import LOANS, held_out
 
 
 def test_a_card_finds_the_steps_and_drops_the_noise():
@@ -233,30 +233,9 @@ def test_helocs_card_is_one_to_sign(data):
             assert (np.diff(scores, axis=0) <= 0).all()
 
 
-def test_reasons_are_the_largest_shortfalls(card):
-    loans = pl.read_csv(LOANS)[:40]
-    for at, reasons in enumerate(card.reasons(loans, 20)):
-        lost = [int(reason.split("(-")[1].split()[0]) for reason in reasons]
-        best = sum(max(part.weights[0]) for part in card.formula.terms)
-        assert lost == sorted(lost, reverse=True)
-        assert sum(lost) == best - card.score(loans[at])[0]
-        assert card.reasons(loans[at], 2) == [reasons[:2]]
-
-
-def test_a_linear_rule_gives_reasons_too():
-    rule = cutline.fit(labelled(), "y", accept="good", features="linear")
-    [[first, second]] = rule.reasons({"a": [-3.5], "b": [70.0], "colour": ["red"]}, 2)
-    assert (first.split(" (")[0], second.split(" (")[0]) == ("a is -3.5", "b is 70")
-
-
 def test_a_cap_gives_a_card_with_ramps_a_short_cut_off():
     x = np.random.default_rng(1).uniform(0, 100, 4000)
     table = simulated(x, (x - 50) / 15)
     rule = cutline.fit(table, "y", accept=True, features="ramps", max_false_accept=0.1)
     assert "evenly" in str(rule)
     assert rule.threshold % 0.25 == 0
-
-
-def test_reasons_are_for_two_classes():
-    with pytest.raises(cutline.CutlineError, match="two classes"):
-        cutline.fit(LOANS, "income").reasons(LOANS)

@@ -104,7 +104,7 @@ def test_a_spec_sets_cuts_groups_and_reasons(tmp_path):
     assert {"car, holiday", "business"} <= {when.removesuffix(", (any other)") for when in purposes}
     assert (rule.goal.cost_false_accept, rule.training.seed) == (5, 3)
     worst = pl.read_csv(LOANS).filter(pl.col("debt_ratio") > 0.4)[:1]
-    assert any(reason.startswith("Debts are high") for reason in rule.reasons(worst)[0])
+    assert any(own.startswith("Debts are high") for own in rule.reasons(worst, all_reasons=True)[0])
 
 
 def test_flags_override_the_spec_even_at_their_defaults(run, tmp_path):

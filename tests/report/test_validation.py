@@ -107,7 +107,7 @@ def test_reasons_are_counted_as_predict_gives_them(figures):
     given = rule.reasons(tested.filter(rule.predict(tested) == "bad"), 1)
     top = found["reasons"][0]
     assert top["first"] == pytest.approx(
-        np.mean([own[0].startswith(f"{top['column']} is") for own in given])
+        np.mean([own[0].startswith(f"{top['column']} is ") for own in given])
     )
 
 

@@ -46,11 +46,7 @@ class Novelty:
 
     @classmethod
     def of(cls, chunk: Chunk, formula: Formula, profiles: Mapping[str, Profile]) -> "Novelty":
-        found, terms = (
-            cls(len(chunk)),
-            (t for part in formula.terms for t in part.term.simple_terms),
-        )
-        with_a_line = {name for term in terms if term.has_line_for_gaps for name in term.columns}
+        found, with_a_line = cls(len(chunk)), formula.with_a_line_for_gaps
         for term in formula.categories:
             found._add_categories(term, chunk.texts[term.column], profiles.get(term.column))
         for name in chunk.only(formula.columns).numbers:

@@ -1,127 +1,70 @@
-"""Why a row scored low: the columns that lost it the most."""
+"""Why a row was rejected, or flagged: the columns that counted most against it."""
 
+import gc
+from collections.abc import Sequence
 from dataclasses import dataclass
-from math import isnan
 
 import numpy as np
 import polars as pl
 
-from cutline.figures import cell
-from cutline.rule.formula import Weighted
-from cutline.rule.record import Record
 from cutline.tables.chunk import Chunk
+from cutline.words.reasons import Reason
 
 
 @dataclass(frozen=True)
 class Reasons:
-    texts: pl.Series
-    """Ends in a null, for where a row has no more reasons."""
+    texts: list[str]
     chosen: np.ndarray
-    """chosen[i, r] is where row i's reason of rank r is among the texts."""
+    """chosen[r, i] is where row i's reason of rank r is among the texts, or their number."""
 
     def as_columns(self) -> list[pl.Series]:
-        by_rank = enumerate(self.chosen.T, 1)
-        return [self.texts.gather(own).alias(f"reason_{rank}") for rank, own in by_rank]
+        texts = pl.Series([*self.texts, None], dtype=pl.String)
+        return [
+            texts.gather(own).alias(f"reason_{rank}") for rank, own in enumerate(self.chosen, 1)
+        ]
 
     def as_lists(self) -> list[list[str]]:
-        rows = np.array(self.texts.to_list(), object)[self.chosen].tolist()
-        lengths = (self.chosen < len(self.texts) - 1).sum(axis=1)
-        for at in np.flatnonzero(lengths < self.chosen.shape[1]).tolist():
-            del rows[at][lengths[at] :]
-        return rows
+        """Few rows differ in their reasons, so each distinct list is made once and then copied."""
+        ranks = pl.DataFrame(self.chosen.T, orient="row").with_row_index("row")
+        sets = ranks.group_by(pl.exclude("row")).agg("row")
+        lists = [
+            [self.texts[k] for k in own if k < len(self.texts)] for own in sets.drop("row").rows()
+        ]
+        place = np.empty(ranks.height, np.intp)
+        place[sets["row"].explode()] = np.repeat(np.arange(len(lists)), sets["row"].list.len())
+        was_on = gc.isenabled()
+        gc.disable()  # It would look through all the new lists again and again.
+        try:
+            return list(map(list.copy, map(lists.__getitem__, place.tolist())))
+        finally:
+            if was_on:
+                gc.enable()
 
 
-def reason_shares(rule: Record, chunk: Chunk, k: int) -> dict[str, tuple[float, float]]:
-    """For each subject, the shares of rows that give it first, and among their first k."""
-    subjects = _subjects(rule)
-    worst = _worst(_lost(rule, chunk), k)
-    given = (worst == at for at in range(len(subjects)))
-    shares = ((float(own[:, 0].mean()), float(own.any(axis=1).mean())) for own in given)
-    return dict(zip(subjects, shares, strict=True))
-
-
-def _lost(rule: Record, chunk: Chunk) -> np.ndarray:
-    """What each subject (first axis) lost each row."""
-    subjects = _subjects(rule)
-    lost = np.zeros((len(subjects), len(chunk)))
-    for total, parts in zip(lost, subjects.values(), strict=True):
-        for part in parts:
-            best = part.best if rule.formula.whole_points else part.reference
-            total += best - part.contributions(chunk)[0]
-    return lost
-
-
-def find_reasons(rule: Record, chunk: Chunk, k: int) -> Reasons:
-    """Up to k for each row, the worst first."""
-    subjects, lost = _subjects(rule), _lost(rule, chunk)
-    worst = _worst(lost, k).ravel()
-    chosen, texts, count = np.full(len(worst), -1), [], 0
-    for at, (subject, parts) in enumerate(subjects.items()):
-        if len(places := np.flatnonzero(worst == at)):
-            own, codes = _texts(rule, subject, parts[0], chunk, places // k, lost[at])
-            chosen[places] = codes + count
-            texts.append(own)
-            count += len(own)
-    chosen[worst < 0] = count
-    texts.append(pl.Series([None], dtype=pl.String))
-    return Reasons(pl.concat(texts, rechunk=True), chosen.reshape(len(chunk), k))
-
-
-def _subjects(rule: Record) -> dict[str, list[Weighted]]:
-    """The terms of each column, or of each set of columns."""
-    subjects: dict[str, list[Weighted]] = {}
-    for part in rule.formula.terms:
-        subjects.setdefault(part.term.subject, []).append(part)
-    return subjects
-
-
-def _worst(lost: np.ndarray, k: int) -> np.ndarray:
-    """For each row, the k subjects that lost it the most; -1 once the rest lost nothing."""
-    by_row, each = lost.T.copy(), np.arange(lost.shape[1])
-    worst = np.full((len(each), k), -1, np.int32)
-    for rank in range(min(k, len(lost))):
-        subject = by_row.argmax(axis=1)
-        worst[:, rank] = np.where(by_row[each, subject] > 0, subject, -1)
-        by_row[each, subject] = 0
+def worst_columns(possible: Sequence[Reason], chunk: Chunk, k: int) -> np.ndarray:
+    """For each rank (first axis) and row, the reason that lost it most; -1 if no more lost any."""
+    worst = np.full((k, len(chunk)), -1, np.intp)
+    if not possible:
+        return worst
+    lost = np.empty((len(chunk), len(possible)))
+    for at, reason in enumerate(possible):
+        lost[:, at] = reason.lost.evaluate(chunk)
+    flat, starts = lost.reshape(-1), np.arange(len(chunk)) * len(possible)
+    for rank in worst[: len(possible)]:
+        column = lost.argmax(axis=1)
+        rank[:] = np.where(flat[starts + column] > 0, column, -1)
+        flat[starts + column] = 0
     return worst
 
 
-def _texts(
-    rule: Record, subject: str, part: Weighted, chunk: Chunk, rows: np.ndarray, lost: np.ndarray
-) -> tuple[pl.Series, np.ndarray]:
-    """Reasons about one subject, and which of them each of these rows gets."""
-    codes, lost = np.arange(len(rows)), lost[rows]
-    if stated := rule.training.reasons.get(subject):
-        return stated + _losses(lost, rule.formula.whole_points), codes
-    if len(part.term.columns) > 1:
-        return subject + _losses(lost, rule.formula.whole_points), codes
-    values, codes = _values(part, rule.kinds, chunk.only([subject]).take(rows))
-    amounts = np.zeros(len(values))
-    amounts[codes] = lost  # Equal values lose the same.
-    facts = f"{subject} is " + values.replace("", None).fill_null("missing")
-    return facts + _losses(amounts, rule.formula.whole_points), codes
-
-
-def _values(part: Weighted, kinds: dict[str, str], cells: Chunk) -> tuple[pl.Series, np.ndarray]:
-    """The column's values in words, and each row's place among them."""
-    term, [name] = part.term, part.term.columns
-    if name in cells.texts:
-        return pl.Series(cells.texts[name].values, dtype=pl.String), cells.texts[name].codes
-    if term.gives_its_weights:
-        codes = np.where(cells.is_missing(name), term.width, term.values(cells))
-        return pl.Series([*part.conditions(kinds), ""]), codes.astype(np.intp)
-    numbers, codes = np.unique(cells.numbers[name], return_inverse=True)
-    if kinds[name] == "date":
-        days = numbers.tolist()
-        return pl.Series(["" if isnan(day) else cell(day, "date") for day in days]), codes
-    return pl.Series(numbers).fill_nan(None).cast(pl.String).str.strip_suffix(".0"), codes
-
-
-def _losses(amounts: np.ndarray, whole_points: bool) -> pl.Series:
-    if whole_points:
-        return (
-            " (-"
-            + pl.Series(np.maximum(amounts.round(), 1)).cast(pl.Int64).cast(pl.String)
-            + " points)"
-        )
-    return " (-" + pl.Series(amounts).round_sig_figs(3).cast(pl.String) + ")"
+def find_reasons(possible: Sequence[Reason], chunk: Chunk, rows: np.ndarray, k: int) -> Reasons:
+    """Up to k for each of the rows at these positions, the worst first, and none for the others."""
+    own = chunk.take(rows) if len(rows) < len(chunk) else chunk
+    texts = [text for reason in possible for text in reason.texts]
+    which, first = np.full((len(possible) + 1, len(rows)), len(texts), np.int32), 0
+    for place, reason in zip(which, possible, strict=False):
+        np.add(reason.which.evaluate(own), first, out=place, casting="unsafe")
+        first += len(reason.texts)
+    chosen = np.full((k, len(chunk)), len(texts), np.int32)
+    chosen[:, rows] = np.take_along_axis(which, worst_columns(possible, own, k), axis=0)
+    return Reasons(texts, chosen)

@@ -12,15 +12,14 @@ import polars as pl
 from cutline.applying.novelty import Novelty, OnShift
 from cutline.applying.reasons import Reasons, find_reasons
 from cutline.arguments import whole
-from cutline.errors import CutlineError
-from cutline.objectives import CutOff, TwoClasses
-from cutline.rule.calibration import Calibration
+from cutline.objectives import CutOff
 from cutline.rule.record import Record
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import with_anchors
 from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
 from cutline.tables.reading import read_table
+from cutline.words.reasons import Reason, possible_reasons
 
 R = TypeVar("R")
 
@@ -37,20 +36,25 @@ class Scored:
     kept: list[pl.Series]
 
 
+@dataclass(frozen=True)
+class Asked:
+    """How many reasons to give, and whether to every row and not only after an adverse decision."""
+
+    reasons: int = 0
+    all_reasons: bool = False
+
+
 def score_table(
     rule: Record,
     data: Any,
     read_options: ReadOptions,
     finish: Callable[[Scored], R],
     on_shift: OnShift,
-    reasons: int = 0,
+    asked: Asked,
     keep: Collection[str] = (),
 ) -> Iterator[R]:
     """`finish` of each run's results, in row order. Odd values are reported once all are read."""
-    if reasons and not isinstance(rule.objective, TwoClasses):
-        raise CutlineError("Reasons are for rules with two classes.")
-    if reasons < 0:
-        raise CutlineError(f"The number of reasons cannot be negative, as {reasons} is.")
+    possible = possible_reasons(rule) if whole(asked.reasons, "The number of reasons", 0) else []
     names = [column.name for column in rule.columns]
     source = open_source(data, read_options, [*names, *keep])
     source.check_positions(names, rule.target.name)
@@ -59,18 +63,24 @@ def score_table(
     runs = table.chunks_with_cells(rule.formula.columns, list(keep))
     novelty = Novelty()
     with table.locating():
-        for result, more in runs.map(partial(_scored, rule=rule, finish=finish, reasons=reasons)):
+        for result, more in runs.map(
+            partial(_scored, rule=rule, finish=finish, asked=asked, possible=possible)
+        ):
             novelty += more
             yield result
     novelty.report(rule.training.profiles, rule.kinds, on_shift)
 
 
 def _runs(
-    rule: Record, data: Any, keywords: Mapping[str, Any], finish: Callable[[Scored], R], k: int = 0
+    rule: Record,
+    data: Any,
+    keywords: Mapping[str, Any],
+    finish: Callable[[Scored], R],
+    asked: Asked | None = None,
 ) -> Iterator[R]:
     reading = dict(keywords)
     on_shift: OnShift = "allow" if reading.pop("allow_shift", False) else "warn"
-    return score_table(rule, data, ReadOptions(**reading), finish, on_shift, k)
+    return score_table(rule, data, ReadOptions(**reading), finish, on_shift, asked or Asked())
 
 
 def all_scores(rule: Record, data: Any, reading: Mapping[str, Any]) -> np.ndarray:
@@ -83,18 +93,8 @@ def _by_row(runs: Iterator[np.ndarray]) -> np.ndarray:
     return values[0] if len(values) == 1 else values.T
 
 
-def calibration_of(rule: Record) -> Calibration:
-    if not rule.target.labels:
-        raise CutlineError("Probabilities are for classes, and this rule predicts an amount.")
-    if rule.formula.calibration is None:
-        raise CutlineError(
-            "This rule has no probabilities. It is from cutline 0.1 or `threshold`. Fit it again."
-        )
-    return rule.formula.calibration
-
-
 def all_probabilities(rule: Record, data: Any, reading: Mapping[str, Any]) -> np.ndarray:
-    found = calibration_of(rule)
+    found = rule.calibration
     return _by_row(_runs(rule, data, reading, lambda run: found.probabilities(run.scores)))
 
 
@@ -104,20 +104,29 @@ def all_predictions(rule: Record, data: Any, reading: Mapping[str, Any]) -> np.n
     return np.array(labels).take(decided) if labels else decided
 
 
-def all_reasons(rule: Record, data: Any, k: int, reading: Mapping[str, Any]) -> list[list[str]]:
-    k, rows = whole(k, "The number of reasons", 1), list[list[str]]()
-    for reasons in _runs(rule, data, reading, attrgetter("reasons"), k):
+def all_reasons(
+    rule: Record, data: Any, asked: Asked, reading: Mapping[str, Any]
+) -> list[list[str]]:
+    rows: list[list[str]] = []
+    for reasons in _runs(rule, data, reading, attrgetter("reasons"), asked):
         rows += reasons.as_lists()
     return rows
 
 
 def _scored(
-    run: tuple[Chunk, list[pl.Series]], rule: Record, finish: Callable[[Scored], R], reasons: int
+    run: tuple[Chunk, list[pl.Series]],
+    rule: Record,
+    finish: Callable[[Scored], R],
+    asked: Asked,
+    possible: list[Reason],
 ) -> tuple[R, Novelty]:
     (chunk, kept), formula = run, rule.formula
     scores = formula.finite_scores(chunk)
     cut_offs = formula.cut_offs(chunk)
     decided = rule.objective.decide(scores, cut_offs)
-    found = find_reasons(rule, chunk, reasons) if reasons else None
+    found = None
+    if asked.reasons:
+        adverse = np.flatnonzero((decided == rule.target.flags) | asked.all_reasons)
+        found = find_reasons(possible, chunk, adverse, asked.reasons)
     scored = Scored(scores, cut_offs, decided, found, kept)
     return finish(scored), Novelty.of(chunk, formula, rule.training.profiles)

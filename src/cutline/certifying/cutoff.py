@@ -73,6 +73,7 @@ def move_cut_off(
         evidence, rows = evidence.under_cap(capped.cap, training.scores), replace(rows, spent=True)
     elif costed:
         evidence = _against_the_better_trivial_rule(evidence)
+    evidence = evidence.with_references(evidence.tested_rows())
     return Tested(resealed(moved, evidence, columns, (*tested, rows)), evidence)
 
 

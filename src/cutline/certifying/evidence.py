@@ -1,21 +1,28 @@
 """What a formula did under each split, and the claims that all of it supports."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import msgspec
+import numpy as np
 
 from cutline.certifying import caps
 from cutline.certifying.claims import Claimant, wider
 from cutline.certifying.doubts import Splits
+from cutline.certifying.split import Split
 from cutline.certifying.tally import Judge, Tally
 from cutline.errors import CutlineError
 from cutline.rule.formula import Formula
 from cutline.rule.goal import Cap
 from cutline.rule.guarantee import Guarantee
+from cutline.rule.reference import with_references
 from cutline.rule.score_counts import ScoreCounts
+from cutline.rule.target import Target
+from cutline.tables.chunk import Chunk
 from cutline.tables.table import Table
 
 _FEWEST_CASES = 5
+_SAMPLED_ROWS, _MOST_CELLS = 50_000, 5_000_000
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,23 @@ class Evidence:
     def _is_untestable(self) -> bool:
         return self.splits.doubt is not None and len(self.tallies) < 2
 
+    def with_references(self, rows: Chunk, weights: np.ndarray | None = None) -> "Evidence":
+        """With reasons measured on these rows, at the formula's cut-off. No claim changes."""
+        if not len(rows):
+            return self
+        weights = np.ones(len(rows)) if weights is None else weights
+        return replace(
+            self, formula=with_references(self.formula, rows, weights, self.claimant.target.flags)
+        )
+
+    def tested_rows(self) -> Chunk:
+        """With the formula's columns and the target. Of very many, a sample."""
+        target, split = self.claimant.target, self.splits.stated
+        names = [*self.formula.columns, target.name, *self.splits.columns]
+        rate = min(_SAMPLED_ROWS, _MOST_CELLS / len(names)) / max(self.tallies[0].count.sum(), 1)
+        take = partial(_sampled, target=target, split=split, names=names, rate=min(rate, 1.0))
+        return Chunk.joined(list(self.table.chunks(names).map(take)))
+
     def cut_at(self, threshold: float) -> "Evidence":
         formula = msgspec.structs.replace(self.formula, threshold=threshold)
         return replace(self, formula=formula, tallies=[t.cut_at(threshold) for t in self.tallies])
@@ -95,3 +119,8 @@ class Evidence:
             why = caps.why_unproven(self.claimant, self.tallies[-1], cap)
             return replace(self, unproven=why).cut_at(by_first)
         return self.cut_at(by_all)
+
+
+def _sampled(chunk: Chunk, target: Target, split: Split, names: list[str], rate: float) -> Chunk:
+    is_taken = (target.classes(chunk) >= 0) & split.tested(chunk) & split.sampled(chunk, rate)
+    return chunk.only(names).take(np.flatnonzero(is_taken))

@@ -20,7 +20,9 @@ from cutline.certifying.names import names_a_key
 from cutline.certifying.probe import Probe, likeliest_keys, probe_rate
 from cutline.certifying.scope import find_scope
 from cutline.certifying.split import Split, Unit
+from cutline.certifying.tally import Tally
 from cutline.errors import CutlineError
+from cutline.metrics import effective_cases
 from cutline.rule.formula import Formula, Weighted
 from cutline.rule.goal import Cap, Goal
 from cutline.rule.profiles import profiles, round_ranges
@@ -87,8 +89,14 @@ def find_threshold(
     return Tested(_as_rule(scores, evidence, sign, terms, rows, counts, drawn), evidence)
 
 
-def _as_is(score: str, sign: float, fill: float, threshold: float) -> Formula:
-    return Formula((0.0,), (Weighted(Product((Factor(score, fill),)), ((sign,),)),), threshold)
+def _as_is(score: str, sign: float, fill: float, threshold: float, flags: bool = False) -> Formula:
+    """Reasons are measured from the cut-off itself, so every adverse decision has its one."""
+    reference = threshold if flags else float(np.nextafter(threshold, np.inf))
+    return Formula(
+        (0.0,),
+        (Weighted(Product((Factor(score, fill),)), ((sign,),), reference=reference),),
+        threshold,
+    )
 
 
 def _as_rule(
@@ -106,7 +114,9 @@ def _as_rule(
         why = f"There is no cut-off: {guarantee.no_bound_because}."
         raise CutlineError(" ".join([why, *doubt_sentences(guarantee)]))
     cut, cells = evidence.formula.threshold, sample.numbers[scores.score]
-    formula = _as_is(scores.score, sign, sign * min(counts.cuts[0], cut) + 0.0, cut)
+    formula = _as_is(
+        scores.score, sign, sign * min(counts.cuts[0], cut) + 0.0, cut, claimant.target.flags
+    )
     classes = claimant.target.classes(sample)
     ranges = round_ranges({scores.score: (cells.min(), cells.max())})
     training = Training(
@@ -122,7 +132,7 @@ def _as_rule(
         independent=terms.independent,
         compared={},
         profiles=profiles(formula, sample, classes, np.array(counts.rates), ranges),
-        cases=max(evidence.splits.worth(sample, np.ones(len(sample))), 1.0),
+        cases=min(float(len(sample)), _worth(evidence.tallies[-1])),
         fingerprint=Fingerprint("", 0.0, 0.0, "", ""),
         tested=(msgspec.structs.replace(rows, spent=True),),
         scores=counts,
@@ -130,6 +140,15 @@ def _as_rule(
     others = (Column(name, "ignored") for name in table.columns if name not in scores.needed[:2])
     columns = (table.columns[scores.score], *others)
     return Record.sealed(claimant.target, claimant.goal, guarantee, columns, formula, training)
+
+
+def _worth(tally: Tally) -> float:
+    """The independent cases that its rows are worth."""
+    return (
+        effective_cases(np.unique(tally.case, return_counts=True)[1])
+        if tally.is_grouped
+        else np.inf
+    )
 
 
 def read_scores(

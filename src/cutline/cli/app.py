@@ -18,7 +18,7 @@ _COMMANDS = {
     "fit": "Learn a rule from a table, and certify it.",
     "predict": "Apply a rule to new rows.",
     "show": "Print a whole rule and its guarantee.",
-    "export": "Print a rule as one SQL query.",
+    "export": "Write a rule as SQL, Python, PMML or a workbook.",
     "certify": "Get a new guarantee for a rule from fresh labelled rows.",
     "cutoff": "Move a rule's cut-off, and certify it on fresh labelled rows.",
     "threshold": "Find a guaranteed cut-off for any model's scores.",

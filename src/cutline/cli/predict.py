@@ -1,9 +1,12 @@
 """cutline predict"""
 
+from cutline.applying.novelty import OnShift
+from cutline.applying.scoring import Asked
+from cutline.applying.writing import format_of, predictions, write
 from cutline.cli.shared import AS_DETECTED, Data, Output, Reading, RuleFile
+from cutline.errors import CutlineError
 from cutline.front import load
 from cutline.output import check_outputs, destination
-from cutline.report.spreadsheet import write_predictions
 
 
 def run(
@@ -14,28 +17,36 @@ def run(
     output: Output = None,
     probability: bool = False,
     reasons: int = 0,
+    all_reasons: bool = False,
     keep: list[str] | None = None,
     allow_shift: bool = False,
     reading: Reading = AS_DETECTED,
 ) -> None:
-    """Write each row's prediction and score as CSV, in row order.
+    """Write each row's prediction and score, in row order.
 
     Parameters
     ----------
     output
-        Write to this file in place of standard output.
+        Write to this file in place of standard output: CSV, or by its suffix Parquet or xlsx.
     probability
         Add the chance of the accepted label, or with more classes of each label.
     reasons
-        Add this many columns that say what lost each row the most.
+        Add this many columns that say why a row was rejected, or flagged.
+    all_reasons
+        Give reasons to the other rows too.
     keep
         Copy this column of the data, such as an ID, to the output. Repeat it for more.
     allow_shift
         Score the rows even if most are unlike the training rows in some column.
     """
     check_outputs([output], [rule, data])
-    loaded = load(rule)
+    loaded, form, asked = load(rule), format_of(output), Asked(reasons, all_reasons)
+    if all_reasons and not reasons:
+        raise CutlineError("--all-reasons needs --reasons, to say how many.")
+    on_shift: OnShift = "allow" if allow_shift else "refuse" if loaded.target.labels else "warn"
     with destination(output) as file:
-        write_predictions(
-            loaded, data, reading, reasons, keep or (), allow_shift, probability, file
+        write(
+            predictions(loaded, data, reading, asked, probability, keep or (), on_shift, form),
+            form,
+            file,
         )

@@ -46,7 +46,7 @@ def build_formula(
     goal, found = survey.roles.goal, formula.calibration
     if goal.amounts and found and found.slope > 0:
         formula = at_least_cost(formula, goal, usual_amounts(survey), target.flags)
-    formula = with_statistics(formula, survey, scores[0])
+    formula = with_statistics(formula, survey)
     if len(scores) > 1:
         return formula, None
     return formula, ScoreCounts.of(scores[0], target.classes(survey.sample), survey.rates)

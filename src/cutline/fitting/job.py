@@ -72,6 +72,10 @@ def fit_rule(
         evidence = Evidence.gathered(Claimant(*terms), test.table, formula, test.splits)
     note_untested(test, int(evidence.tallies[0].count.sum()))
     evidence, guarantee = _certified(evidence, scores, survey, options)
+    if len(roles.target.labels) == 2:
+        evidence = evidence.with_references(
+            survey.sample, 1 / survey.rates[roles.target.classes(survey.sample)]
+        )
     training = _record(survey, model, evidence, test, trust, seen)
     training = replace(
         training,

@@ -33,8 +33,7 @@ _ROWS_TO_VALIDATE_CARDS = 1200
 def learn(rows: TrainingRows, options: FitOptions, spec: CardSpec) -> tuple[Model, Search | None]:
     """The model, and how far the search got if the learner is `optimal`."""
     is_named = options.learner != "auto"
-    features = "linear" if is_named and options.features == "auto" else options.features
-    features = "ramps" if options.scale is not None and features == "auto" else features
+    features = options.features_to_try
     may_be_a_card = features in MAY_BE_CARDS and rows.objective.n_scores == 1
     rows = replace(rows, enough=_ROWS_TO_VALIDATE_CARDS) if may_be_a_card else rows
     with stage("Fitting"):

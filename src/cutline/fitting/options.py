@@ -171,6 +171,15 @@ class FitOptions(
         return capped or costed or Goal()
 
     @property
+    def features_to_try(self) -> Features:
+        """Costs in money get a card: a weight per unit errs most on the largest amounts."""
+        if self.features != "auto":
+            return self.features
+        if self.learner != "auto":
+            return "linear"
+        return "ramps" if self.scale is not None or self.goal.amounts else "auto"
+
+    @property
     def points_scale(self) -> Scale | None:
         return None if self.scale is None else Scale.parse(self.scale)
 

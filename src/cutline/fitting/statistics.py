@@ -11,13 +11,10 @@ from cutline.rule.formula import Formula
 from cutline.tables.chunk import Chunk
 from cutline.terms.kinds import Term
 
-_STRONG_SHARE = 0.1
 
-
-def with_statistics(formula: Formula, survey: Survey, scores: np.ndarray) -> Formula:
-    """With each term's spread, what it gives the best-scoring rows, and the rows on each line."""
+def with_statistics(formula: Formula, survey: Survey) -> Formula:
+    """With each term's spread and the rows on each line."""
     sample, has_bad = survey.sample, isinstance(survey.roles.target.objective, TwoClasses)
-    strong = scores >= np.quantile(scores, 1 - _STRONG_SHARE)
     parts = []
     for part, (bad, others) in zip(formula.terms, _line_counts(formula, survey), strict=True):
         given = part.contributions(sample)
@@ -25,7 +22,6 @@ def with_statistics(formula: Formula, survey: Survey, scores: np.ndarray) -> For
             replace(
                 part,
                 spread=float(np.abs(given - given.mean(axis=1, keepdims=True)).mean()),
-                reference=0.0 if formula.whole_points else float(given[0, strong].mean()),
                 rows=tuple((bad + others).tolist()),
                 bad=tuple(bad.tolist()) if has_bad else (),
             )

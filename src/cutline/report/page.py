@@ -18,7 +18,7 @@ from cutline.objectives import Regression
 from cutline.report import charts, history, plots, tables
 from cutline.report.lines import TermFigures, card_figures
 from cutline.report.style import as_svg, styled
-from cutline.report.validation import Validation, tested_rows, validate
+from cutline.report.validation import Validation, validate
 from cutline.rule.guarantee import Guarantee
 from cutline.rule.record import Record
 from cutline.tables.chunk import Chunk
@@ -29,7 +29,7 @@ Named = Iterator[tuple[str, Figure]]
 
 
 def page(tested: Tested, command: str) -> str:
-    rule, rows = tested.rule, tested_rows(tested)
+    rule, rows = tested.rule, tested.evidence.tested_rows()
     found, has_two = validate(tested, rows), len(rule.target.labels) == 2
     with styled(font_size=10):
         ranking, cut_offs = _inline(_ranking(rule, found)), _inline(_cut_offs(rule, found))

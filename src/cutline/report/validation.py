@@ -1,26 +1,20 @@
 """The figures of a report, which `--json` gives too. Bounds apart, all are estimates."""
 
-from functools import partial
-
 import msgspec
 import numpy as np
 
-from cutline.applying.reasons import reason_shares
+from cutline.applying.reasons import worst_columns
 from cutline.certifying.certify import Tested
-from cutline.certifying.split import Split
 from cutline.objectives import Regression, TwoClasses
 from cutline.report import ranking
 from cutline.report.aggregates import FEWEST
 from cutline.report.lines import TermFigures, card_figures
 from cutline.rule.record import Record
-from cutline.rule.target import Target
 from cutline.tables.chunk import Chunk
 from cutline.terms.round_numbers import quantile_cuts
+from cutline.words.reasons import possible_reasons
 
 REASONS_COUNTED = 3
-
-_SAMPLED_ROWS = 50_000
-_MOST_CELLS = 5_000_000
 
 
 class ReasonFigures(msgspec.Struct):
@@ -54,12 +48,12 @@ class Validation(msgspec.Struct):
 
 
 def validate(tested: Tested, rows: Chunk | None = None) -> Validation:
-    """`rows` is the result of `tested_rows`, if that is at hand."""
+    """`rows` is the result of `Evidence.tested_rows`, if that is at hand."""
     rule, tally = tested.rule, tested.evidence.tallies[0]
     found = Validation(card_figures(rule), ranking.on_training_rows(rule))
     if not len(tally.count) or rule.objective.n_scores > 1:
         return found
-    rows = tested_rows(tested) if rows is None else rows
+    rows = tested.evidence.tested_rows() if rows is None else rows
     if isinstance(rule.objective, TwoClasses):
         found.tested, found.error_curve = ranking.on_tested_rows(tally)
         found.bands, found.cut_offs = ranking.bands(tested), ranking.cut_offs(rule, tally)
@@ -69,28 +63,19 @@ def validate(tested: Tested, rows: Chunk | None = None) -> Validation:
     return found
 
 
-def tested_rows(tested: Tested) -> Chunk:
-    """The tested rows, or of very many a sample."""
-    rule, evidence = tested.rule, tested.evidence
-    split, names = evidence.splits.stated, [*rule.formula.columns, rule.target.name]
-    names += evidence.splits.columns
-    rate = min(_SAMPLED_ROWS, _MOST_CELLS / len(names)) / max(rule.guarantee.tested, 1)
-    take = partial(_sampled, target=rule.target, split=split, names=names, rate=min(rate, 1.0))
-    return Chunk.joined(list(evidence.table.chunks(names).map(take)))
-
-
-def _sampled(chunk: Chunk, target: Target, split: Split, names: list[str], rate: float) -> Chunk:
-    is_taken = (target.classes(chunk) >= 0) & split.tested(chunk) & split.sampled(chunk, rate)
-    return chunk.only(names).take(np.flatnonzero(is_taken))
-
-
 def _reasons(rule: Record, rows: Chunk) -> list[ReasonFigures]:
     decided = rule.objective.decide(rule.formula.scores(rows), rule.formula.cut_offs(rows))
     adverse = rows.take(np.flatnonzero(decided == rule.target.flags))
     if len(adverse) < FEWEST or len(rule.formula.terms) < 2:
         return []
-    shares = reason_shares(rule, adverse, REASONS_COUNTED)
-    found = (ReasonFigures(name, *own) for name, own in shares.items() if own[1])
+    possible = possible_reasons(rule)
+    worst = worst_columns(possible, adverse, REASONS_COUNTED)
+    given = ((reason.column, worst == at) for at, reason in enumerate(possible))
+    found = (
+        ReasonFigures(name, float(own[0].mean()), float(own.any(axis=0).mean()))
+        for name, own in given
+        if own.any()
+    )
     return sorted(found, key=lambda own: (-own.first, -own.among_first_three))
 
 

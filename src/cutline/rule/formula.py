@@ -21,16 +21,11 @@ class Weighted(Stored, frozen=True):
     spread: float = 0.0
     """How much the term moves the score among training rows. It orders what is shown."""
     reference: float = 0.0
-    """What the term gives a strong case. Without whole points, reasons are measured from it."""
+    """What it gives a row that just escapes the adverse decision. Reasons are measured from it."""
     rows: tuple[Count, ...] = ()
     """The training rows on each line."""
     bad: tuple[Count, ...] = ()
     """With two classes, those of them that have the label to reject."""
-
-    @property
-    def best(self) -> float:
-        """The most points that a term of a card can give."""
-        return max(*self.weights[0], 0.0)
 
     def conditions(self, kinds: Kinds) -> list[str]:
         """When each line applies, in words."""
@@ -74,6 +69,11 @@ class Formula(Stored, frozen=True):
         """A term for each column of text that is used, which names the values that are known."""
         terms = (own for part in reversed(self.terms) for own in part.term.simple_terms)
         return list({term.column: term for term in terms if isinstance(term, Categories)}.values())
+
+    @property
+    def with_a_line_for_gaps(self) -> set[str]:
+        terms = (own for part in self.terms for own in part.term.simple_terms)
+        return {name for term in terms if term.has_line_for_gaps for name in term.columns}
 
     @property
     def has_whole_scores(self) -> bool:

@@ -5,7 +5,9 @@ from typing import Final, Literal, Self
 
 from msgspec.structs import force_setattr, replace
 
+from cutline.errors import CutlineError
 from cutline.objectives import Objective
+from cutline.rule.calibration import Calibration
 from cutline.rule.formula import Formula
 from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee
@@ -134,6 +136,21 @@ class Record(Stored, frozen=True, kw_only=True):
     @property
     def task(self) -> str:
         return "classify" if self.target.labels else "regress"
+
+    @property
+    def calibration(self) -> Calibration:
+        if not self.target.labels:
+            raise CutlineError("Probabilities are for classes, and this rule predicts an amount.")
+        if self.formula.calibration is None:
+            raise CutlineError(
+                "A rule from cutline 0.1 or from `threshold` has no probabilities. Fit it again."
+            )
+        return self.formula.calibration
+
+    @property
+    def probability_names(self) -> list[str]:
+        labels = self.target.labels
+        return [f"probability_{own.text}" for own in labels] if len(labels) > 2 else ["probability"]
 
     @property
     def given_score(self) -> tuple[str, float] | None:

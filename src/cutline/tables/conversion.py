@@ -1,6 +1,5 @@
 """Raw cells to the arrays of a chunk, strictly: a cell that does not fit its type is named."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,11 +9,11 @@ from cutline.errors import CutlineError
 from cutline.tables.cells.dates import SECONDS_PER_DAY, with_iso_dates_parsed
 from cutline.tables.cells.numbers import plain_numbers
 from cutline.tables.cells.readings import NUMBER_STYLES, readings
-from cutline.tables.cells.text import BLANKS, number_text
+from cutline.tables.cells.text import BLANKS, one_spelling
 from cutline.tables.chunk import Text
 from cutline.tables.columns import Column
 
-_PLAIN_TYPES = frozenset([pl.Float64, pl.Float32, pl.Int64, pl.Int32])
+_PLAIN_TYPES = frozenset([pl.Float64, pl.Int64, pl.Int32])
 _FIRST_ROWS = 512
 _CODE_BITS = 40
 """Whole numbers of this size are compared in full by `Chunk.cell_keys`."""
@@ -57,7 +56,7 @@ def to_text(cells: pl.Series, column: Column) -> Text:
     if (column.coded or cells.dtype.is_float()) and not cells.dtype.is_integer():
         respelt = distinct.str.contains(_MAYBE_NUMBER) & ~distinct.str.contains(_PLAIN_INTEGER)
         for at in respelt.arg_true():
-            values[at] = _one_spelling(values[at])
+            values[at] = one_spelling(values[at])
     return Text(codes, values)
 
 
@@ -74,14 +73,6 @@ def to_codes(cells: pl.Series) -> np.ndarray:
     return codes
 
 
-def _one_spelling(text: str) -> str:
-    with suppress(ValueError):
-        return str(int(text))
-    with suppress(ValueError):
-        return number_text(float(text))
-    return text
-
-
 def to_numbers(cells: pl.Series, column: Column) -> np.ndarray:
     """Numbers, or dates as days since 1970."""
     if column.kind == "date":
@@ -89,6 +80,8 @@ def to_numbers(cells: pl.Series, column: Column) -> np.ndarray:
     kind = type(cells.dtype)
     if kind in _PLAIN_TYPES:
         return cells.to_numpy().astype(np.float64, copy=False)
+    if kind is pl.Float32:  # By its short decimal, since 0.4 would otherwise lie over a cut at 0.4.
+        return cells.cast(pl.String).cast(pl.Float64).to_numpy()
     if kind is pl.Duration:
         return cells.dt.total_seconds().cast(pl.Float64).to_numpy() / SECONDS_PER_DAY
     if kind.is_numeric() or kind is pl.Boolean:

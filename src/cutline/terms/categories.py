@@ -1,5 +1,6 @@
 """A column of text, in groups of its values."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,6 +8,11 @@ import numpy as np
 from cutline.tables.cells.text import category_key
 from cutline.terms.base import Kinds, OfOneColumn
 from cutline.terms.expressions import Expression, LookUp
+
+_WHOLE = re.compile(r"(0|-?[1-9][0-9]{0,14})(\.0)?")
+_TRUTH_VALUES = ("false", "true"), ("f", "t"), ("no", "yes"), ("n", "y"), ("0", "1")
+_TYPED_TRUTH = ("false", "f", "0"), ("true", "t", "1")
+"""How databases spell a boolean column."""
 
 
 class Categories(OfOneColumn, frozen=True, tag="categories"):
@@ -21,18 +27,32 @@ class Categories(OfOneColumn, frozen=True, tag="categories"):
     def __post_init__(self) -> None:
         if not 0 <= self.other < len(self.groups):
             raise ValueError("other values have no level")
-        if len(self.level_of()) < sum(map(len, self.groups)):
+        if len(self._named()) < sum(map(len, self.groups)):
             raise ValueError("a category is listed twice")
 
     @property
     def width(self) -> int:
         return len(self.groups)
 
+    def _named(self) -> dict[str, int]:
+        return {category_key(v): level for level, group in enumerate(self.groups) for v in group}
+
     def level_of(self) -> dict[str, int]:
-        levels = {category_key(v): level for level, group in enumerate(self.groups) for v in group}
-        if levels.keys() - {""} == {"false", "true"}:  # Some databases have only 0 and 1.
-            levels |= {"0": levels["false"], "1": levels["true"]}
-        return levels
+        """By `category_key`, with the other ways in which a typed column would spell each value."""
+        named = self._named()
+        keys, others = named.keys() - {""}, dict[str, int]()
+        for key in filter(_WHOLE.fullmatch, named):
+            others |= dict.fromkeys(
+                (key.removesuffix(".0"), f"{key.removesuffix('.0')}.0"), named[key]
+            )
+        for pair in _TRUTH_VALUES:
+            for key, spellings in zip(pair, _TYPED_TRUTH, strict=True):
+                others |= (
+                    dict.fromkeys(spellings, named[key])
+                    if key in keys and keys <= set(pair)
+                    else {}
+                )
+        return named | {key: level for key, level in others.items() if key not in named}
 
     def suits(self, kinds: Kinds) -> bool:
         return kinds.get(self.column) == "category"

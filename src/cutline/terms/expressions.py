@@ -124,3 +124,12 @@ class PythonOnly:
 
 
 Expression = Constant | Cell | Steps | LookUp | Add | Multiply | Divide | Codes | PythonOnly
+
+
+def chain(node: Expression) -> list[Expression]:
+    """What a sum adds, from left to right. Exports write it flat, as engines limit nesting."""
+    addends = []
+    while isinstance(node, Add):
+        addends.append(node.right)
+        node = node.left
+    return [node, *reversed(addends)]

@@ -1,19 +1,16 @@
-"""The query, built from the inside out: read the cells, add up the terms, decide."""
+"""The query, in layers: read the cells, add up the terms, rank the reasons, decide."""
 
 import csv
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-import numpy as np
-
-from cutline.errors import CutlineError, listing
-from cutline.exports.sql.categories import folded, matches
-from cutline.exports.sql.dialects import DIALECTS, Dialect
-from cutline.rule.formula import Weighted
-from cutline.rule.record import EDITED, Record
+from cutline.errors import CutlineError
+from cutline.exports.request import Request
+from cutline.exports.sql.dialects import Dialect, case
+from cutline.exports.sql.expressions import Writer
+from cutline.rule.record import EDITED
 from cutline.rule.target import Label
 from cutline.tables.columns import distinct_names
-from cutline.terms import expressions as tree
 
 _TERMS_PER_LAYER = 450
 """SQLite and DuckDB limit the depth of an expression to 1,000. Brackets would change the order
@@ -21,27 +18,142 @@ of addition, so a long sum is carried on by an outer SELECT."""
 
 _MOST_COLUMNS = 1600
 _MOST_ARGUMENTS = 50
+_MOST_LOG_ODDS = 700.0
+
+Layer = list[str]
 
 
-def to_sql(rule: Record, dialect_name: str, table: str, keep: Sequence[str]) -> str:
-    if dialect_name not in DIALECTS:
-        raise CutlineError(f"The dialect must be one of {listing(DIALECTS)}, not {dialect_name!r}.")
-    writer = _Writer(rule, DIALECTS[dialect_name], keep)
-    terms, scores = rule.formula.terms, range(len(rule.formula.intercepts))
-    written = [[writer.sql(part.lowered(k)) for part in terms] for k in scores]
-    cut_off = writer.cut_off()
-    query = _select(writer.cells(), f"{writer.table(table)} AS t")
-    sums = [
-        writer.dialect.as_float(writer.dialect.number(start)) for start in rule.formula.intercepts
+def to_sql(request: Request, dialect: Dialect, table: str, keep: Sequence[str]) -> str:
+    writer = Writer(request.rule, dialect)
+    kept = [f"k{at}" for at in range(len(keep))]
+    cells = writer.cells() + [f"{writer.source(name)} AS k{at}" for at, name in enumerate(keep)]
+    layers = [cells, *_sums(request, writer, kept), *_ranks(request, dialect)]
+    results = _results(request, dialect) + list(zip(keep, kept, strict=True))
+    names = distinct_names(name for name, _ in results)
+    plain = {"prediction", "score", "cut_off", "probability", *request.reason_names}
+    names = [name if name in plain else dialect.identifier(name) for name in names]
+    last = [f"{sql} AS {name}" for name, (_, sql) in zip(names, results, strict=True)]
+    source = f"{_table(dialect, table)} AS t"
+    query = (
+        _chained(layers, last, source, dialect)
+        if request.reasons
+        else _nested([*layers, last], source)
+    )
+    return f"-- There is no bound: {EDITED}.\n" * request.rule.edited + query
+
+
+def _table(dialect: Dialect, name: str) -> str:
+    steps = next(csv.reader([name], delimiter="."), [])
+    if not steps or not all(steps):
+        raise CutlineError(f"{name!r} is no table name. Give name or schema.name.")
+    return ".".join(map(dialect.identifier, steps))
+
+
+def _sums(request: Request, writer: Writer, kept: list[str]) -> Iterator[Layer]:
+    """The last of these layers also has the cut-off, and each reason's loss and words."""
+    formula, dialect = request.rule.formula, writer.dialect
+    sums = [dialect.as_float(dialect.number(start)) for start in formula.intercepts]
+    for first in range(0, max(len(formula.terms), 1), _TERMS_PER_LAYER):
+        parts = formula.terms[first : first + _TERMS_PER_LAYER]
+        layer = [
+            "\n  + ".join([own, *(writer.sql(part.lowered(k)) for part in parts)]) + f" AS s{k}"
+            for k, own in enumerate(sums)
+        ]
+        sums = [f"s{k}" for k in range(len(sums))]
+        if later := formula.terms[first + _TERMS_PER_LAYER :]:
+            needed = [n for part in (*later, *formula.cut_off_terms) for n in part.term.columns]
+            carried = dict.fromkeys(formula.columns if request.reasons else needed)
+            yield [*layer, *map(writer.alias.__getitem__, carried), *kept]
+    if formula.cut_off_terms:
+        added = (writer.sql(part.lowered(0)) for part in formula.cut_off_terms)
+        layer.append(" + ".join([dialect.number(formula.threshold), *added]) + " AS cut")
+    for at, reason in enumerate(request.possible):
+        layer.append(f"{dialect.as_float(writer.sql(reason.lost))} AS lost{at}")
+        layer.append(f"{writer.sql(reason.which, reason.texts)} AS text{at}")
+    yield [*layer, *kept]
+
+
+def _ranks(request: Request, dialect: Dialect) -> Iterator[Layer]:
+    """A layer for each rank, which finds the largest loss that is still left."""
+    reasons = range(len(request.possible))
+    for rank in range(min(request.reasons, len(reasons))):
+        given = ", ".join(f"worst{own}" for own in range(rank))
+        left = [case([(f"{at} IN ({given})", "0")] * bool(rank), f"lost{at}") for at in reasons]
+        arms = " ".join(f"WHEN {own} THEN {at}" for at, own in enumerate(left))
+        yield [
+            "*",
+            f"CASE {_largest(dialect, ['0', *left])} WHEN 0 THEN -1 {arms} END AS worst{rank}",
+        ]
+
+
+def _results(request: Request, dialect: Dialect) -> list[tuple[str, str]]:
+    rule, sums = request.rule, [f"s{k}" for k in range(request.rule.objective.n_scores)]
+    labels, score = [_label(dialect, own) for own in rule.target.labels], _largest(dialect, sums)
+    cut_off = "cut" if rule.formula.cut_off_terms else dialect.number(rule.threshold)
+    if len(labels) == 2:
+        prediction = case([(f"s0 > {cut_off}", labels[1])], labels[0])
+    else:
+        arms = " ".join(
+            f"WHEN {own} THEN {label}" for own, label in zip(sums, labels, strict=False)
+        )
+        prediction = f"CASE {score} {arms} END" if labels else score
+    results = [("prediction", prediction), ("score", score)]
+    results += [("cut_off", cut_off)] * bool(rule.formula.cut_off_terms)
+    results += zip(request.probability_names, _probabilities(request, dialect, sums), strict=True)
+    is_adverse = f"s0 {'>' if rule.target.flags else '<='} {cut_off}"
+    for rank, name in enumerate(request.reason_names):
+        arms = " ".join(f"WHEN {at} THEN text{at}" for at in range(len(request.possible)))
+        text = f"CASE worst{rank} {arms} END" if rank < len(request.possible) else "NULL"
+        results.append((name, text if request.all_reasons else case([(is_adverse, text)], "NULL")))
+    return results
+
+
+def _probabilities(request: Request, dialect: Dialect, sums: list[str]) -> list[str]:
+    """The exponent is held to a range, as some databases take an overflow for an error."""
+    if not (found := request.calibration):
+        return []
+
+    def odds(log_odds: str) -> str:
+        return f"EXP({dialect.clamped(log_odds, -_MOST_LOG_ODDS, _MOST_LOG_ODDS)})"
+
+    slope = dialect.number(found.slope)
+    if len(sums) == 1:
+        return [f"1 / (1 + {odds(f'-({slope} * s0 + {dialect.number(found.offset)})')})"]
+    return [
+        f"1 / ({' + '.join(odds(f'{slope} * ({other} - {own})') for other in sums)})"
+        for own in sums
     ]
-    for first in range(0, max(len(terms), 1), _TERMS_PER_LAYER):
-        stop = first + _TERMS_PER_LAYER
-        added = ["\n  + ".join([sums[k], *written[k][first:stop]]) + f" AS s{k}" for k in scores]
-        carried = writer.carried([*terms[stop:], *rule.formula.cut_off_terms])
-        query = _select([*added, *carried], _nested(query, f"layer{first}"))
-        sums = [f"s{k}" for k in scores]
-    caution = f"-- There is no bound: {EDITED}.\n" if rule.edited else ""
-    return caution + _select(writer.results(sums, cut_off), _nested(query, "scored"))
+
+
+def _largest(dialect: Dialect, values: list[str]) -> str:
+    if len(values) > _MOST_ARGUMENTS:
+        runs = range(0, len(values), _MOST_ARGUMENTS)
+        values = [_largest(dialect, values[at : at + _MOST_ARGUMENTS]) for at in runs]
+    return values[0] if len(values) == 1 else f"{dialect.largest}({', '.join(values)})"
+
+
+def _label(dialect: Dialect, label: Label) -> str:
+    if isinstance(label.value, str):
+        return dialect.text(label.value)
+    if isinstance(label.value, float):
+        return dialect.as_float(dialect.number(label.value))
+    return dialect.truth[label.value] if isinstance(label.value, bool) else str(label.value)
+
+
+def _nested(layers: list[Layer], source: str) -> str:
+    for at, layer in enumerate(layers):
+        query = _select(layer, source)
+        source = f"(\n{_indented(query)}\n) AS layer{at}"
+    return query
+
+
+def _chained(layers: list[Layer], last: Layer, source: str, dialect: Dialect) -> str:
+    """With reasons there are too many layers to nest, and each is worth working out only once."""
+    steps = []
+    for at, layer in enumerate(layers):
+        steps.append(f"cutline_{at} AS (\n{_indented(_select(layer, source) + dialect.fence)}\n)")
+        source = f"cutline_{at}"
+    return "WITH " + ",\n".join(steps) + "\n" + _select(last, source)
 
 
 def _select(columns: Sequence[str], source: str) -> str:
@@ -49,137 +161,10 @@ def _select(columns: Sequence[str], source: str) -> str:
         raise CutlineError(
             f"This rule needs more than the {_MOST_COLUMNS:,} columns of an SQL query."
         )
-    return "SELECT\n" + _indented(",\n".join(columns or ["1"])) + f"\nFROM {source}"
-
-
-def _nested(query: str, alias: str) -> str:
-    return f"(\n{_indented(query)}\n) AS {alias}"
+    return "SELECT\n" + _indented(",\n".join(columns or ["1 AS one"])) + f"\nFROM {source}"
 
 
 def _indented(text: str) -> str:
     """Only at line breaks outside quotes, since a name may hold one."""
-    return re.sub(r"""("[^"]*"|'[^']*')|\n""", lambda found: found[1] or "\n  ", "  " + text)
-
-
-class _Writer:
-    def __init__(self, rule: Record, dialect: Dialect, keep: Sequence[str]) -> None:
-        self.rule, self.dialect, self.keep = rule, dialect, keep
-        self.columns = {column.name: column for column in rule.columns}
-        self.keys: dict[str, list[str]] = {}
-        self.alias = {
-            name: f"c{at}_{re.sub('[^a-z0-9]+', '_', name.lower())[:30]}"
-            for at, name in enumerate(rule.formula.columns, 1)
-        }
-
-    def table(self, name: str) -> str:
-        steps = next(csv.reader([name], delimiter="."), [])
-        if not steps or not all(steps):
-            raise CutlineError(f"{name!r} is no table name. Give name or schema.name.")
-        return ".".join(map(self.dialect.identifier, steps))
-
-    def _source(self, name: str) -> str:
-        """Qualified, or SQLite would take a quoted name that it does not know for a text."""
-        return f"t.{self.dialect.identifier(name)}"
-
-    def cells(self) -> list[str]:
-        """Each column as the terms that were written so far need it."""
-        dialect, cells = self.dialect, []
-        for name, alias in self.alias.items():
-            column, source = self.columns[name], self._source(name)
-            if column.kind == "date":
-                time = f"{dialect.days_in(self._source(column.before))} - " if column.before else ""
-                cells.append(f"{time}{dialect.days_in(source)} AS {alias}")
-            elif column.kind == "number" or column.coded:
-                cells.append(f"{dialect.number_in(source)} AS {alias}")
-            else:
-                cells.append(f"{folded(dialect, source, self.keys[name])} AS {alias}")
-        return cells + [f"{self._source(name)} AS k{at}" for at, name in enumerate(self.keep)]
-
-    def carried(self, later: Sequence[Weighted]) -> list[str]:
-        needed = dict.fromkeys(self.alias[name] for part in later for name in part.term.columns)
-        return [*needed, *(f"k{at}" for at in range(len(self.keep)))]
-
-    def sql(self, node: tree.Expression) -> str:
-        number = self.dialect.number
-        match node:
-            case tree.Constant(value):
-                return number(np.asarray(value).item())
-            case tree.Add(left, right):
-                return f"({self.sql(left)} + {self.sql(right)})"
-            case tree.Multiply(left, right):
-                return f"({self.sql(left)} * {self.sql(right)})"
-            case tree.Divide(left, right):
-                return f"({self.sql(left)} / {self.sql(right)})"
-            case tree.Codes(column, cases, otherwise):
-                cell = self.alias[column]
-                arms = [
-                    (f"{cell} IN ({', '.join(map(number, codes))})", number(value.item()))
-                    for codes, value in cases
-                ]
-                return _case(arms, self.sql(otherwise))
-            case tree.Cell(column, fill, within):
-                filled = f"COALESCE({self.alias[column]}, {number(fill)})"
-                return self.dialect.clamped(filled, *within) if within else filled
-            case tree.Steps(column, cuts, missing, values):
-                cell, given = self.alias[column], list(map(number, values.tolist()))
-                below = zip((f"{cell} <= {number(cut)}" for cut in cuts), given, strict=False)
-                return _case([(f"{cell} IS NULL", given[missing]), *below], given[len(cuts)])
-            case tree.LookUp():
-                return self._look_up(node)
-        raise CutlineError(f"A rule on {node.name} has no SQL form. Use `cutline predict`.")
-
-    def _look_up(self, node: tree.LookUp) -> str:
-        self.keys.setdefault(node.column, []).extend(node.levels)
-        keys, given = dict[int, list[str]](), list(map(self.dialect.number, node.values.tolist()))
-        for key, level in node.levels.items():
-            keys.setdefault(level, []).append(key)
-        arms = [(test, given[k]) for k in keys for test in self._is_among(node.column, keys[k])]
-        return _case(arms, given[node.other])
-
-    def _is_among(self, name: str, keys: list[str]) -> list[str]:
-        cell = self.alias[name]
-        if not self.columns[name].coded:
-            return matches(self.dialect, cell, keys)
-        codes = [float(key) for key in keys if key]
-        if not all(abs(code) < 2**53 for code in codes):
-            raise CutlineError(f"The codes in {name!r} are too long for SQL to compare as numbers.")
-        among = [f"{cell} IN ({', '.join(map(self.dialect.number, codes))})"] if codes else []
-        return among + ([f"{cell} IS NULL"] if "" in keys else [])
-
-    def cut_off(self) -> str:
-        added = (self.sql(part.lowered(0)) for part in self.rule.formula.cut_off_terms)
-        return " + ".join([self.dialect.number(self.rule.threshold), *added])
-
-    def results(self, sums: list[str], cut_off: str) -> list[str]:
-        labels = [self._label(label) for label in self.rule.target.labels]
-        score = self._largest(sums)
-        if len(labels) == 2:
-            prediction = _case([(f"s0 > {cut_off}", labels[1])], labels[0])
-        elif labels:
-            arms = " ".join(
-                f"WHEN {own} THEN {label}" for own, label in zip(sums, labels, strict=True)
-            )
-            prediction = f"CASE {score} {arms} END"
-        else:
-            prediction = score
-        names = distinct_names(["prediction", "score", *self.keep])[2:]
-        kept = [f"k{at} AS {self.dialect.identifier(name)}" for at, name in enumerate(names)]
-        return [f"{prediction} AS prediction", f"{score} AS score", *kept]
-
-    def _largest(self, sums: list[str]) -> str:
-        if len(sums) > _MOST_ARGUMENTS:
-            runs = range(0, len(sums), _MOST_ARGUMENTS)
-            sums = [self._largest(sums[at : at + _MOST_ARGUMENTS]) for at in runs]
-        return sums[0] if len(sums) == 1 else f"{self.dialect.largest_function}({', '.join(sums)})"
-
-    def _label(self, label: Label) -> str:
-        if isinstance(label.value, str):
-            return self.dialect.text(label.value)
-        if isinstance(label.value, float):
-            return self.dialect.as_float(self.dialect.number(label.value))
-        return str(label.value).upper()
-
-
-def _case(arms: Sequence[tuple[str, str]], otherwise: str) -> str:
-    whens = " ".join(f"WHEN {test} THEN {value}" for test, value in arms)
-    return f"CASE {whens} ELSE {otherwise} END" if arms else otherwise
+    quoted = r"""("[^"]*"|'[^']*'|`[^`]*`|\[(?:[^\]]|\]\])*\])|\n"""
+    return re.sub(quoted, lambda found: found[1] or "\n  ", "  " + text)

@@ -1,5 +1,7 @@
 """When two spellings are the same name, label or category, and when a cell is missing."""
 
+from contextlib import suppress
+
 BLANKS = " \t\r\n\xa0\u3000"
 MISSING = ("", "?", "na", "n/a", "#n/a", "nan", "null")
 MISSING_AMONG_NUMBERS = (
@@ -31,3 +33,12 @@ def category_key(text: str) -> str:
 def number_text(number: float) -> str:
     """The one spelling of a number that serves as a category."""
     return repr(number + 0.0).removesuffix(".0")
+
+
+def one_spelling(text: str) -> str:
+    """The same for a text that may be a number."""
+    with suppress(ValueError):
+        return str(int(text))
+    with suppress(ValueError):
+        return number_text(float(text))
+    return text

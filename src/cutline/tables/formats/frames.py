@@ -1,9 +1,10 @@
 """Tables already in memory: Polars, pandas and Arrow frames."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from numbers import Integral, Real
 from typing import Any
 
 import polars as pl
@@ -52,15 +53,44 @@ def open_frame(table: Any) -> Source:
 
 
 def to_polars(table: Any) -> pl.DataFrame:
+    if isinstance(table, list | tuple) and table and all(isinstance(row, Mapping) for row in table):
+        table = _as_columns(table)
     if isinstance(table, Mapping):
+        if not any(
+            isinstance(cell, Iterable) and not isinstance(cell, str) for cell in table.values()
+        ):
+            table = _as_columns([table])
         try:
-            table = pl.DataFrame(dict(table), strict=False)
+            table = pl.DataFrame(
+                {str(name): _from_list(own) for name, own in table.items()}, strict=False
+            )
         except pl.exceptions.PolarsError as error:
             raise CutlineError(f"These columns do not make a table: {error}") from error
     elif not isinstance(table, pl.DataFrame):
         table = _converted(table)
     names = distinct_names(table.columns)
     return table if names == table.columns else pl.DataFrame(dict(zip(names, table, strict=True)))
+
+
+def _as_columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    """A key that a row lacks is missing there, as in JSON."""
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name) for row in rows] for name in names}
+
+
+def _from_list(cells: Any) -> Any:
+    """Polars gives a list the type of its first cell, which may not hold the others."""
+    if not isinstance(cells, list | tuple):
+        return cells
+    kinds = set(map(type, cells)) - {type(None)}
+    if kinds <= _KINDS_THAT_POLARS_KNOWS and len(kinds) < 2:
+        return cells
+    if all(issubclass(kind, Real | Decimal) and kind is not bool for kind in kinds):
+        is_whole = all(issubclass(kind, Integral) for kind in kinds)
+        return [
+            None if cell is None else int(cell) if is_whole else float(str(cell)) for cell in cells
+        ]
+    return [None if cell is None else str(cell) for cell in cells]
 
 
 def _converted(table: Any) -> pl.DataFrame:
@@ -73,7 +103,8 @@ def _converted(table: Any) -> pl.DataFrame:
     frame = nw.from_native(table, eager_only=True, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
         raise CutlineError(
-            f"A table is a path or a pandas, Polars or Arrow frame, not {type(table).__name__}."
+            "A table is a path, a dict, a list of dicts, or a pandas, Polars or Arrow frame, "
+            f"not {type(table).__name__}."
         )
     return frame.to_polars()
 

@@ -11,10 +11,9 @@ from msgspec.structs import replace
 import cutline
 from cutline.exports.sql.dialects import DIALECTS
 from tests.certifying.decisions import payments
+from tests.exports.conftest import TABLE
 from tests.fitting.test_shaping import tangled
 from tests.support import LOANS, amounts, dated, labelled
-
-TABLE = 'my "rows"'
 
 
 def assert_same(database, rule, rows):
@@ -154,6 +153,8 @@ def test_dates_codes_flags_and_three_classes(database):
 
 
 def test_fifteen_hundred_terms(database):
+    if database.dialect == "spark":
+        pytest.skip("Spark takes minutes to plan it")
     X = np.random.default_rng(0).normal(size=(1700, 54))
     table = pl.DataFrame(X).with_columns(y=X[:, 0] * X[:, 1] > 0)
     rule = cutline.fit(table, "y", features="poly2", learner="least-squares", holdout=0)

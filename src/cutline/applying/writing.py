@@ -1,0 +1,133 @@
+"""Predictions as a table: CSV or xlsx in which text stays text, or Parquet."""
+
+import os
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import polars as pl
+
+from cutline import limits
+from cutline.applying.novelty import OnShift
+from cutline.applying.scoring import Asked, Scored, score_table
+from cutline.rule.record import Record
+from cutline.tables.columns import distinct_names
+from cutline.tables.conversion import as_text
+from cutline.tables.options import ReadOptions
+
+_FORMULA = r"^\s*[=+@-]|^[\t\r]"
+_HARMLESS = r"^\s*[+-][0-9.,]*(?:[eE][+-]?[0-9]+)?%?\s*$"
+_CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
+_EXACT_IN_A_SHEET = 10**15
+
+
+def format_of(path: str | os.PathLike[str] | None) -> str:
+    suffix = Path(path or "").suffix.lower()
+    return {".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}.get(suffix, "csv")
+
+
+def predictions(
+    rule: Record,
+    data: Any,
+    read_options: ReadOptions,
+    asked: Asked,
+    probability: bool,
+    keep: Collection[str],
+    on_shift: OnShift,
+    form: str,
+) -> Iterator[Any]:
+    """The runs of a table of results, as `write` takes them in this format."""
+    if probability:
+        _ = rule.calibration  # A rule that has none is refused before any row is read.
+    finish = partial(_prepared, rule, probability, form)
+    return score_table(rule, data, read_options, finish, on_shift, asked, keep)
+
+
+def _prepared(rule: Record, probability: bool, form: str, scored: Scored) -> Any:
+    """Users' text is made safe for CSV before it is repeated on many rows."""
+    safe: Callable[[pl.Series], pl.Series] = kept_as_text if form == "csv" else pl.Series.clone
+    labels = rule.target.labels
+    score = pl.Series("score", scored.scores.max(axis=0))
+    given = pl.Series([own.text if form == "csv" else own.value for own in labels], strict=False)
+    prediction = safe(given).gather(scored.decided) if labels else score
+    columns = [
+        prediction.alias("prediction"),
+        score.cast(pl.Int64) if rule.formula.has_whole_scores else score,
+    ]
+    if rule.formula.cut_off_terms:
+        columns.append(pl.Series("cut_off", np.asarray(scored.cut_offs)))
+    if probability:
+        columns += map(
+            pl.Series, rule.probability_names, rule.calibration.probabilities(scored.scores)
+        )
+    if scored.reasons:
+        texts = safe(pl.Series(scored.reasons.texts, dtype=pl.String)).to_list()
+        columns += replace(scored.reasons, texts=texts).as_columns()
+    columns += map(safe, scored.kept)
+    header = safe(pl.Series(distinct_names(column.name for column in columns)))
+    return prepared(pl.DataFrame(dict(zip(header, columns, strict=True))), form)
+
+
+def prepared(frame: pl.DataFrame, form: str) -> Any:
+    """For CSV, its header and its rows as bytes, so that threads share the work."""
+    if form != "csv":
+        return frame
+    return frame.head(0).write_csv().encode(), frame.write_csv(include_header=False).encode()
+
+
+def kept_as_text(cells: pl.Series) -> pl.Series:
+    """A leading apostrophe stops a spreadsheet from running a cell as a formula."""
+    if cells.dtype.is_numeric():
+        return cells
+    text = as_text(cells).str.replace_all(_CONTROL, "\ufffd")
+    risky = (text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)).fill_null(False)
+    return ("'" + text).zip_with(risky, text).alias(cells.name) if risky.any() else text
+
+
+def write(runs: Iterable[Any], form: str, file: BinaryIO) -> None:
+    if form == "csv":
+        for at, (header, lines) in enumerate(runs):
+            file.write(lines if at else header + lines)
+        return
+    with tempfile.TemporaryDirectory(prefix="cutline-") as folder:
+        (_write_parquet if form == "parquet" else _write_workbook)(runs, file, folder)
+
+
+def _write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO, folder: str) -> None:
+    """By way of a file per run, so that memory stays flat."""
+    parts = []
+    for at, frame in enumerate(frames):
+        frame.write_ipc(part := Path(folder, str(at)))
+        parts.append(pl.scan_ipc(part, glob=False))
+    pl.concat(parts, how="vertical_relaxed", parallel=False).sink_parquet(file)
+
+
+def _write_workbook(frames: Iterable[pl.DataFrame], file: BinaryIO, folder: str) -> None:
+    import xlsxwriter
+
+    options = {"constant_memory": True, "tmpdir": folder, "default_date_format": "yyyy-mm-dd"}
+    options |= {"strings_to_formulas": False, "strings_to_urls": False, "remove_timezone": True}
+    with xlsxwriter.Workbook(file, options) as book:
+        sheet, rows = book.add_worksheet(), 0
+        # It would take "{=...}" for a formula whatever the options say.
+        sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell))
+        for frame in frames:
+            limits.SHEET_ROWS.check(rows + frame.height, "The result")
+            if not rows:
+                sheet.write_row(0, 0, frame.columns)
+            for row in pl.DataFrame(list(map(_for_a_sheet, frame))).iter_rows():
+                rows += 1
+                sheet.write_row(rows, 0, row)
+
+
+def _for_a_sheet(cells: pl.Series) -> pl.Series:
+    """A sheet keeps 15 digits, so longer whole numbers, such as keys, go as text."""
+    if cells.dtype.is_float():
+        return cells.fill_nan(None).replace([-np.inf, np.inf], None)
+    is_long = cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() >= _EXACT_IN_A_SHEET).any()
+    is_plain = cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Date)
+    return cells if is_plain and not is_long else as_text(cells)

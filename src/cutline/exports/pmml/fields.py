@@ -1,0 +1,224 @@
+"""A rule's cells and expressions as PMML's derived fields."""
+
+import re
+from xml.etree.ElementTree import Element, indent, tostring
+from xml.sax.saxutils import unescape
+
+import numpy as np
+
+from cutline.errors import CutlineError
+from cutline.exports.folding import codes_among, foldings_before_lower, known_texts, spellings
+from cutline.exports.request import Request, inexpressible
+from cutline.tables.cells.dates import SECONDS_PER_DAY
+from cutline.tables.cells.text import BLANKS, MISSING_AMONG_NUMBERS
+from cutline.tables.columns import Column
+from cutline.terms import expressions as tree
+
+Given = Element | str | float
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NUMBER = "^[+-]?([0-9]+[{0}]?[0-9]*|[{0}][0-9]+)([eE][+-]?[0-9]+)?$"
+_DATE = "^[0-9]{4}-(0[1-9]|1[0-2])-[0-3][0-9]([ T][0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?)?$"
+_CDATA_BREAKS = re.compile(r"(\r)|(?<=\]\])(?=>)")
+_OPERATORS = {tree.Add: "+", tree.Multiply: "*", tree.Divide: "/"}
+_NO_CODE, _GAP = 0.123456789e300, -0.123456789e300
+"""They stand for a text among codes, and for a missing number."""
+
+
+def element(tag: str, *children: Element, **attributes: object) -> Element:
+    made = Element(tag, {key: _in_xml(str(value)) for key, value in attributes.items()})
+    made.extend(children)
+    return made
+
+
+def _in_xml(text: str) -> str:
+    if _NOT_IN_XML.search(text):
+        raise CutlineError(f"PMML cannot hold {text!r}, which has a control character.")
+    return text
+
+
+def constant(value: Given) -> Element:
+    if isinstance(value, Element):
+        return value
+    if isinstance(value, str) and len(pieces := [p for p in _CDATA_BREAKS.split(value) if p]) > 1:
+        return apply("concat", *pieces)
+    made = element("Constant", dataType="string" if isinstance(value, str) else "double")
+    made.text = _in_xml(value) if isinstance(value, str) else repr(float(value))
+    return made
+
+
+def serialised(document: Element) -> str:
+    """With text constants as CDATA, since pypmml drops all that comes before an escape or a `]`."""
+
+    def as_cdata(found: re.Match[str]) -> str:
+        return found[1] + ("&#13;" if found[2] == "\r" else f"<![CDATA[{unescape(found[2])}]]>")
+
+    indent(document)
+    text = tostring(document, "unicode")
+    text = re.sub(r'(<Constant dataType="string">)([^<]+)', as_cdata, text)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}'
+
+
+def apply(function: str, *arguments: Given) -> Element:
+    return element("Apply", *map(constant, arguments), function=function)
+
+
+def field(name: str) -> Element:
+    return element("FieldRef", field=name)
+
+
+def first_of(arms: list[tuple[Element, Given]], otherwise: Given) -> Element:
+    """The value of the first arm whose condition holds. Halves nest, so that it stays shallow."""
+    if len(arms) < 2:
+        return apply("if", *arms[0], otherwise) if arms else constant(otherwise)
+    early, late = arms[: len(arms) // 2], arms[len(arms) // 2 :]
+    if len(arms) < 16:
+        return apply("if", *arms[0], first_of(arms[1:], otherwise))
+    in_early = apply("or", *(test for test, _ in early))
+    return apply("if", in_early, first_of(early[:-1], early[-1][1]), first_of(late, otherwise))
+
+
+def _trimmed(text: Element) -> Element:
+    """By a group, since an empty constant would count as missing."""
+    blanks = "".join(f"\\u{ord(blank):04x}" for blank in BLANKS)
+    return apply("replace", text, f"(?s)\\A[{blanks}]*(.*?)[{blanks}]*\\z", "$1")
+
+
+class Fields:
+    """The derived fields of a document, which grow as expressions are written."""
+
+    def __init__(self, request: Request) -> None:
+        self.rule, self.derived = request.rule, list[Element]()
+        self.columns = {column.name: column for column in request.inputs}
+        self._taken = set(self.columns)
+        self.readable: list[Element] = []
+        """Conditions that all hold if every cell can be read."""
+        self.cell: dict[str, str] = {}
+        for column in sorted(request.inputs, key=lambda column: bool(column.before)):
+            self.cell[column.name] = self._read(column)
+
+    def new_name(self, wanted: str) -> str:
+        while wanted in self._taken:
+            wanted += "_"
+        self._taken.add(wanted)
+        return wanted
+
+    def derive(self, wanted: str, value: Element, kind: str = "double") -> str:
+        name, scale = self.new_name(wanted), "continuous" if kind == "double" else "categorical"
+        self.derived.append(element("DerivedField", value, name=name, optype=scale, dataType=kind))
+        return name
+
+    def _read(self, column: Column) -> str:
+        """Every input is declared as text, since evaluators take a bad number for a missing one."""
+        name = column.name
+        given = apply("if", apply("isMissing", field(name)), "?", _trimmed(field(name)))
+        text = field(self.derive(f"{name} text", apply("replace", given, "\\A\\z", "?"), "string"))
+        if column.kind == "category" and not column.coded:
+            for character, fold in foldings_before_lower(
+                known_texts(self.rule.formula, name)
+            ).items():
+                text = apply("replace", text, character, fold)
+            return self.derive(f"{name} key", apply("lowercase", text), "string")
+        words = MISSING_AMONG_NUMBERS if column.kind != "category" else spellings("")
+        is_gap = apply("isIn", apply("lowercase", text), *filter(None, words))
+        mark, is_date = "," if column.style == "," else ".", column.kind == "date"
+        is_plain = apply("matches", text, _DATE if is_date else _NUMBER.format(mark))
+        # Some evaluators work out both arms of an `if`, so neither may meet an unreadable text.
+        plain = apply(
+            "if", is_plain, apply("replace", text, ",", "."), "1970-01-01" if is_date else "0"
+        )
+        value = (
+            self._days(column, field(self.derive(f"{name} date", plain, "string")))
+            if is_date
+            else field(self.derive(f"{name} digits", plain))
+        )
+        if column.coded:
+            value = apply("if", is_plain, value, _NO_CODE)
+        else:
+            self.readable.append(apply("or", is_gap, is_plain))
+        if column.before:
+            is_gap = apply("or", is_gap, self._is_gap(column.before))
+        return self.derive(f"{name} value", apply("if", is_gap, _GAP, value))
+
+    def _is_gap(self, name: str) -> Element:
+        return apply("equal", field(self.cell[name]), _GAP)
+
+    def _days(self, column: Column, text: Element) -> Element:
+        """Since 1970, by the Gregorian calendar with its year starting in March."""
+        padded = apply("concat", text, "T00:00:00")
+        year, month, day, hour, minute, second = (
+            field(self.derive(f"{column.name} part {at}", apply("substring", padded, *place)))
+            for at, place in enumerate([(1, 4), (6, 2), (9, 2), (12, 2), (15, 2), (18, 2)])
+        )
+        is_early = apply("if", apply("lessThan", month, 3), 1, 0)
+        year, month = (
+            apply("-", year, is_early),
+            apply("+", apply("-", month, 3), apply("*", is_early, 12)),
+        )
+        leaps = [
+            apply("*", sign, apply("floor", apply("/", year, n)))
+            for sign, n in ((1, 4), (-1, 100), (1, 400))
+        ]
+        in_year = apply("floor", apply("/", apply("+", apply("*", month, 153), 2), 5))
+        days = apply("sum", apply("*", year, 365), *leaps, in_year, day, -719_469)
+        seconds = apply(
+            "sum",
+            apply("*", days, SECONDS_PER_DAY),
+            apply("*", hour, 3600),
+            apply("*", minute, 60),
+            second,
+        )
+        since = apply("/", seconds, SECONDS_PER_DAY)
+        return apply("-", field(self.cell[column.before]), since) if column.before else since
+
+    def written(self, node: tree.Expression, texts: list[str] | None = None) -> Element:
+        """With `texts`, the node picks one of them."""
+
+        def value(own: float) -> Given:
+            return texts[int(own)] if texts else own
+
+        match node:
+            case tree.Constant(given):
+                return constant(value(np.asarray(given).item()))
+            case tree.Add(left, right) | tree.Multiply(left, right) | tree.Divide(left, right):
+                return apply(_OPERATORS[type(node)], self.written(left), self.written(right))
+            case tree.Codes(column, cases, otherwise):
+                arms = [(self._is_code(column, codes), value(own.item())) for codes, own in cases]
+                return first_of(arms, self.written(otherwise, texts))
+            case tree.Cell(column, fill, within):
+                cell = field(self.cell[column])
+                filled = apply("if", self._is_gap(column), fill, cell)
+                return (
+                    apply("min", apply("max", filled, within[0]), within[1]) if within else filled
+                )
+            case tree.Steps(column, cuts, missing, values):
+                cell, each = field(self.cell[column]), list(map(value, values.tolist()))
+                below = [
+                    (apply("lessOrEqual", cell, cut), own)
+                    for cut, own in zip(cuts, each, strict=False)
+                ]
+                return apply(
+                    "if", self._is_gap(column), each[missing], first_of(below, each[len(cuts)])
+                )
+            case tree.LookUp(column, levels, other, values):
+                keys: dict[int, list[str]] = {}
+                for key, level in levels.items():
+                    keys.setdefault(level, []).append(key)
+                arms = [
+                    (self._is_among(column, own), value(values[k].item()))
+                    for k, own in keys.items()
+                ]
+                return first_of(arms, value(values[other].item()))
+        raise inexpressible(node, "PMML")
+
+    def _is_code(self, name: str, codes: tuple[float, ...]) -> Element:
+        return apply("isIn", field(self.cell[name]), *codes)
+
+    def _is_among(self, name: str, keys: list[str]) -> Element:
+        if self.columns[name].coded:
+            return self._is_code(name, (*codes_among(name, keys), *[_GAP] * ("" in keys)))
+        return apply(
+            "isIn",
+            field(self.cell[name]),
+            *(t.lower() for key in keys for t in spellings(key) if t),
+        )

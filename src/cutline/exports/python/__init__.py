@@ -1,0 +1,1 @@
+"""A rule as one Python file that needs only the standard library."""

@@ -1,0 +1,50 @@
+"""How an exported file reads a cell. Its functions are copied there, with those of `cells.text`."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+
+from cutline.tables.cells.text import MISSING_AMONG_NUMBERS, category_key, fold, one_spelling
+
+NAN = float("nan")
+
+
+def _text(cell: object) -> str:
+    """A 32-bit float's text is the short decimal that it stands for."""
+    return "" if cell is None else str(cell)
+
+
+def number_in(cell: object, name: str, mark: str = ".") -> float:
+    """NaN if it is missing. Text must be a plain number, with this decimal mark."""
+    if type(cell) is float or type(cell) is int or type(cell) is bool:
+        number = float(cell)
+    elif isinstance(cell, timedelta):
+        number = int(cell.total_seconds()) / 86_400
+    elif (text := fold(_text(cell))) in MISSING_AMONG_NUMBERS:
+        return NAN
+    else:
+        mark = mark if isinstance(cell, str) else "."
+        if not re.fullmatch(rf"[+-]?([0-9]+[{mark}]?[0-9]*|[{mark}][0-9]+)(e[+-]?[0-9]+)?", text):
+            raise ValueError(f"{cell!r} in column {name!r} is not a plain number.")
+        number = float(text.replace(mark, "."))
+    if number - number != 0 and number == number:
+        raise ValueError(f"{cell!r} in column {name!r} is infinite.")
+    return number
+
+
+def days_in(cell: object, name: str) -> float:
+    """Since 1970, to the whole second, or NaN if it is missing. Text must be as in 2024-01-31."""
+    if (text := fold(_text(cell))) in MISSING_AMONG_NUMBERS:
+        return NAN
+    if isinstance(cell, date) or re.match(r"[0-9]{4}-[0-9]{2}($|-)", text):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(text.upper() + "-01" * (len(text) == 7))
+            since = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)
+            return since // timedelta(seconds=1) / 86_400
+    raise ValueError(f"{cell!r} in column {name!r} is not a date like 2024-01-31.")
+
+
+def category_in(cell: object, name: str, coded: bool = False) -> str:
+    """In the form in which categories are compared."""
+    key = category_key(_text(cell))
+    return one_spelling(key) if coded or isinstance(cell, float) else key

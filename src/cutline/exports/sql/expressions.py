@@ -1,0 +1,107 @@
+"""A rule's cells and expressions in one dialect."""
+
+import re
+from collections import Counter
+
+import numpy as np
+
+from cutline.errors import CutlineError
+from cutline.exports.folding import codes_among, known_texts, spellings
+from cutline.exports.request import inexpressible
+from cutline.exports.sql.categories import folded, matches
+from cutline.exports.sql.dialects import Dialect, case
+from cutline.rule.record import Record
+from cutline.tables.columns import Column
+from cutline.terms import expressions as tree
+
+_NO_CODE = 0.123456789e300
+
+
+class Writer:
+    def __init__(self, rule: Record, dialect: Dialect) -> None:
+        self.rule, self.dialect = rule, dialect
+        self.columns = {column.name: column for column in rule.columns}
+        self._alike = Counter(map(self._as_read, [rule.target.name, *self.columns]))
+        self.alias = {
+            name: f"c{at}_{re.sub('[^a-z0-9]+', '_', name.lower())[:30]}"
+            for at, name in enumerate(rule.formula.columns, 1)
+        }
+
+    def _as_read(self, name: str) -> bytes:
+        """What the database makes of a name."""
+        return (name.lower() if self.dialect.ignores_case else name).encode()[
+            : self.dialect.longest_name
+        ]
+
+    def source(self, name: str) -> str:
+        """Qualified, or SQLite would take a quoted name that it does not know for a text."""
+        if self._alike[self._as_read(name)] > 1:
+            raise CutlineError(
+                f"{self.dialect.name} cannot tell column {name!r} from another in its table. "
+                "Rename one, and fit again."
+            )
+        return f"t.{self.dialect.identifier(name)}"
+
+    def cells(self) -> list[str]:
+        return [
+            f"{self._cell(self.columns[name])} AS {alias}" for name, alias in self.alias.items()
+        ]
+
+    def _cell(self, column: Column) -> str:
+        dialect, source = self.dialect, self.source(column.name)
+        if column.kind == "number":
+            return dialect.number_in(source, column.name, column.style == ",")
+        if column.kind == "date":
+            time = f"{self._cell(self.columns[column.before])} - " if column.before else ""
+            return time + dialect.days_in(source, column.name)
+        texts = known_texts(self.rule.formula, column.name)
+        if column.coded:
+            return dialect.code_in(source, _NO_CODE, bool({"false", "true"} & set(texts)))
+        return folded(dialect, source, texts)
+
+    def sql(self, node: tree.Expression, texts: list[str] | None = None) -> str:
+        """With `texts`, the node picks one of them."""
+
+        def value(own: float) -> str:
+            return self.dialect.text(texts[int(own)]) if texts else self.dialect.number(own)
+
+        number = self.dialect.number
+        match node:
+            case tree.Constant(given):
+                return value(np.asarray(given).item())
+            case tree.Add():
+                return f"({' + '.join(map(self.sql, tree.chain(node)))})"
+            case tree.Multiply(left, right):
+                return f"({self.sql(left)} * {self.sql(right)})"
+            case tree.Divide(left, right):
+                return f"({self.sql(left)} / {self.sql(right)})"
+            case tree.Codes(column, cases, otherwise):
+                arms = [(self._is_code(column, codes), value(own.item())) for codes, own in cases]
+                return case(arms, self.sql(otherwise, texts))
+            case tree.Cell(column, fill, within):
+                filled = f"COALESCE({self.alias[column]}, {number(fill)})"
+                return self.dialect.clamped(filled, *within) if within else filled
+            case tree.Steps(column, cuts, missing, values):
+                cell, each = self.alias[column], list(map(value, values.tolist()))
+                below = zip((f"{cell} <= {number(cut)}" for cut in cuts), each, strict=False)
+                return case([(f"{cell} IS NULL", each[missing]), *below], each[len(cuts)])
+            case tree.LookUp(column, levels, other, values):
+                keys, each = dict[int, list[str]](), list(map(value, values.tolist()))
+                for key, level in levels.items():
+                    keys.setdefault(level, []).append(key)
+                arms = [(test, each[k]) for k in keys for test in self._is_among(column, keys[k])]
+                return case(arms, each[other])
+        raise inexpressible(node, "SQL")
+
+    def _is_code(self, name: str, codes: tuple[float, ...]) -> str:
+        return f"{self.alias[name]} IN ({', '.join(map(self.dialect.number, codes))})"
+
+    def _is_among(self, name: str, keys: list[str]) -> list[str]:
+        if not self.columns[name].coded:
+            return matches(
+                self.dialect, self.alias[name], [t for key in keys for t in spellings(key)]
+            )
+        codes = codes_among(name, keys)
+        return [self._is_code(name, codes)] * bool(codes) + [f"{self.alias[name]} IS NULL"] * (
+            "" in keys
+        )

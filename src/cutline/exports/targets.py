@@ -1,0 +1,73 @@
+"""Every export by its name, and the files that one writes."""
+
+import os
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Literal, get_args
+
+from cutline.applying.writing import format_of, prepared, write
+from cutline.errors import CutlineError, listing
+from cutline.exports.cases import cases_to_check
+from cutline.exports.pmml.model import to_pmml
+from cutline.exports.python.source import to_python
+from cutline.exports.request import Request
+from cutline.exports.sql.dialects import DIALECTS
+from cutline.exports.sql.query import to_sql
+from cutline.exports.xlsx.workbook import to_xlsx
+from cutline.output import check_outputs, replacing
+
+Target = Literal[
+    "python",
+    "pmml",
+    "xlsx",
+    "sqlite",
+    "duckdb",
+    "postgres",
+    "mysql",
+    "spark",
+    "snowflake",
+    "bigquery",
+    "tsql",
+]
+PathLike = str | os.PathLike[str]
+
+
+def export(
+    request: Request,
+    to: str,
+    table: str | None,
+    keep: Sequence[str],
+    output: PathLike | None,
+    cases: PathLike | None,
+) -> str | bytes:
+    check_outputs([output, cases], [])
+    written = _written(request, to, table, keep)
+    with ExitStack() as drafts:
+        if output is not None:
+            content = written if isinstance(written, bytes) else f"{written.rstrip()}\n".encode()
+            drafts.enter_context(replacing(output)).write(content)
+        if cases is not None:
+            form = format_of(cases)
+            write(
+                [prepared(cases_to_check(request, form), form)],
+                form,
+                drafts.enter_context(replacing(cases)),
+            )
+    return written
+
+
+def _written(request: Request, to: str, table: str | None, keep: Sequence[str]) -> str | bytes:
+    if to not in get_args(Target):
+        raise CutlineError(f"--to must be one of {listing(get_args(Target))}, not {to!r}.")
+    if request.all_reasons and not request.reasons:
+        raise CutlineError("--all-reasons needs --reasons, to say how many.")
+    _ = request.calibration, request.possible  # Each refuses a rule that cannot give it.
+    if to in DIALECTS:
+        if table is None:
+            raise CutlineError("SQL needs --table: the name of the table to score.")
+        return to_sql(request, DIALECTS[to], table, keep)
+    if table is not None or keep:
+        raise CutlineError("--table and --keep are for SQL.")
+    if to == "xlsx":
+        return to_xlsx(request)
+    return to_python(request) if to == "python" else to_pmml(request)

@@ -1,0 +1,1 @@
+"""A rule as a workbook that scores rows by formulas."""
