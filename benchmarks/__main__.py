@@ -20,6 +20,7 @@ SUITES = [
     "decisions",
     "monitoring",
     "deploying",
+    "scorecards",
 ]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from cutline.estimators.least_squares import LeastSquares, LeastSquaresClassifier
     from cutline.estimators.optimal import OptimalClassifier
     from cutline.estimators.perceptron import Perceptron, Pocket
+    from cutline.estimators.scorecard import Scorecard, ScorecardRegressor
     from cutline.front import Rule, load
     from cutline.jobs.certify import certify, cutoff
     from cutline.jobs.fit import fit
@@ -33,6 +34,8 @@ __all__ = [
     "Perceptron",
     "Pocket",
     "Rule",
+    "Scorecard",
+    "ScorecardRegressor",
     "__version__",
     "bounds",
     "certify",
@@ -56,6 +59,8 @@ _HOMES = {
     "Perceptron": "estimators.perceptron",
     "Pocket": "estimators.perceptron",
     "Rule": "front",
+    "Scorecard": "estimators.scorecard",
+    "ScorecardRegressor": "estimators.scorecard",
     "certify": "jobs.certify",
     "cutoff": "jobs.certify",
     "fit": "jobs.fit",

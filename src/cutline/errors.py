@@ -1,10 +1,49 @@
-"""The one error that cutline raises for bad input."""
+"""The one error that cutline raises for bad input, and the words in which options are named."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+_QUOTED = r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`"""
+_CHOICES = "classify|regress|auto|linear|squares|poly[23]|ramps|bins|digits|perceptron|pocket"
+_VALUE = rf"{_CHOICES}|least-squares|optimal|dmy|mdy|ymd|[.,](?=\s|$)"
+_FLAG = re.compile(rf"{_QUOTED}|(?<![\w/-])--([a-z]+(?:-[a-z]+)*)(?: ({_VALUE})(?![\w-]))?")
+
+_commands_running = 0
 
 
 class CutlineError(ValueError):
     """Bad input. The message names the cause and the remedy."""
+
+    def __str__(self) -> str:
+        return for_the_caller(super().__str__())
+
+
+@contextmanager
+def as_a_command() -> Iterator[None]:
+    """Within this block, on any thread, messages name flags."""
+    global _commands_running
+    _commands_running += 1
+    try:
+        yield
+    finally:
+        _commands_running -= 1
+
+
+def is_a_command() -> bool:
+    return _commands_running > 0
+
+
+def for_the_caller(text: str) -> str:
+    """Messages are written with flags. In Python they name keywords, and quoted text stays."""
+
+    def as_keyword(found: re.Match[str]) -> str:
+        if not found[1]:
+            return found[0]
+        keyword = found[1].replace("-", "_")
+        return f"{keyword}={found[2]!r}" if found[2] else f"`{keyword}`"
+
+    return text if is_a_command() else _FLAG.sub(as_keyword, text)
 
 
 def listing(values: Iterable[object], most: int = 12) -> str:

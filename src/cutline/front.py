@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from cutline.arguments import as_list, whole
+from cutline.arguments import whole
 from cutline.errors import CutlineError
+from cutline.exports.options import ExportOptions
+from cutline.keywords import takes
 from cutline.rule import file
 from cutline.rule.record import Record
+from cutline.tables.options import ReadOptions, ShiftOptions
 from cutline.words.screen import screen
 
 if TYPE_CHECKING:
@@ -23,24 +26,31 @@ class Rule(Record, frozen=True, kw_only=True, dict=True):
     """A fitted rule with its guarantee. Get one from `cutline.fit` or `cutline.load`.
 
     Methods that take a `table` accept a path, a pandas, Polars or Arrow frame, a dict of columns,
-    one row as a dict, or a list of those. They take the keywords that say how a file is read
-    (`encoding`, `separator` and so on), and warn of a table that is mostly unlike the training
-    rows, unless `allow_shift` is true.
+    an array, one row as a dict, or a list of those.
     """
 
     # Reading tables and writing exports take long to import, so each is loaded on first use.
 
+    @takes(ShiftOptions, ReadOptions)
     def score(self, table: Any, **reading: Any) -> np.ndarray:
         """Each row's score, or with three or more classes one column per class."""
         return self._applied("score", table, reading)
 
+    @takes(ShiftOptions, ReadOptions)
     def predict(self, table: Any, **reading: Any) -> np.ndarray:
         """Each row's label, as the training table gave it, or in regression its value."""
         return self._applied("predict", table, reading)
 
+    @takes(ShiftOptions, ReadOptions)
     def probability(self, table: Any, **reading: Any) -> np.ndarray:
         """Each row's chance of the accepted label, or with more classes one column per class."""
         return self._applied("probability", table, reading)
+
+    @takes(ShiftOptions, ReadOptions)
+    def interval(self, table: Any, **reading: Any) -> np.ndarray:
+        """In regression, each row's low and high end. The guarantee's share of rows lies within."""
+        self.interval_around(np.zeros(0))  # A rule that has none is refused before a row is read.
+        return self.interval_around(self.predict(table, **reading)).T
 
     def _applied(self, name: str, table: Any, reading: dict[str, Any]) -> np.ndarray:
         if _is_few(table, reading) and (found := self._row_scorer.array(name, table)) is not None:
@@ -60,6 +70,7 @@ class Rule(Record, frozen=True, kw_only=True, dict=True):
 
         return RowScorer(self)
 
+    @takes(ShiftOptions, ReadOptions)
     def reasons(
         self, table: Any, k: int = 3, *, all_reasons: bool = False, **reading: Any
     ) -> list[list[str]]:
@@ -86,30 +97,15 @@ class Rule(Record, frozen=True, kw_only=True, dict=True):
         """Write the rule as JSON. An existing file is replaced only once all is written."""
         file.save(self, path)
 
-    def export(
-        self,
-        to: str,
-        *,
-        table: str | None = None,
-        keep: Sequence[str] = (),
-        reasons: int = 0,
-        all_reasons: bool = False,
-        probability: bool = False,
-        output: str | os.PathLike[str] | None = None,
-        cases: str | os.PathLike[str] | None = None,
-    ) -> Any:
+    @takes(ExportOptions)
+    def export(self, to: str, *, output: str | os.PathLike[str] | None = None, **flags: Any) -> Any:
         """The rule for another engine: text, or for `xlsx` bytes. It is also saved at `output`.
 
-        `to` is `python`, `pmml`, `xlsx` or a dialect of SQL, which needs the name of a `table` and
-        may `keep` some of its columns. Rows to check the engine with are saved at `cases`.
+        `to` is `python`, `pmml`, `xlsx` or a dialect of SQL, which needs the name of a `table`.
         """
-        from cutline.exports.request import Request
         from cutline.exports.targets import export
 
-        request = Request(
-            self, whole(reasons, "--reasons", 0), bool(all_reasons), bool(probability)
-        )
-        return export(request, to, table, as_list(keep), output, cases)
+        return export(self, to, ExportOptions(**flags), output)
 
     def to_sql(self, dialect: str, table: str, keep: Sequence[str] = ()) -> str:
         """One SELECT on `table` that gives `prediction`, `score` and the columns under `keep`."""
@@ -119,6 +115,11 @@ class Rule(Record, frozen=True, kw_only=True, dict=True):
         return screen(self, whole=False)
 
     __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from cutline.words.in_notebook import rule_as_html
+
+        return rule_as_html(self)
 
 
 def _is_few(table: Any, reading: dict[str, Any]) -> bool:

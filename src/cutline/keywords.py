@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from cutline.errors import CutlineError
+from cutline.errors import CutlineError, for_the_caller
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -27,11 +27,13 @@ def takes(*groups: type) -> Callable[[F], F]:
         named = {name: p for name, p in own.parameters.items() if p.kind != p.VAR_KEYWORD}
         for field in (field for group in groups for field in fields(group)):
             keyword = inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY)
-            named.setdefault(field.name, keyword.replace(default=field.default))
+            named.setdefault(
+                field.name, keyword.replace(default=field.default, annotation=field.type)
+            )
 
         @wraps(function)
         def checked(*arguments: Any, **given: Any) -> Any:
-            for name in given.keys() - named.keys():
+            for name in given.keys() - named.keys() if given else ():
                 hint = suggestion(name, list(named))
                 raise UnknownKeyword(f"{function.__name__} has no keyword {name!r}.{hint}")
             return function(*arguments, **given)
@@ -39,6 +41,9 @@ def takes(*groups: type) -> Callable[[F], F]:
         text, _, described = (inspect.getdoc(function) or "").partition(_SECTION)
         others = ((inspect.getdoc(group) or "").partition(_SECTION)[2] for group in groups)
         checked.__doc__ = f"{text.rstrip()}\n\n{_SECTION}" + "\n".join([described, *others]).strip()
+        checked.__doc__ = for_the_caller(checked.__doc__).replace(
+            "Repeat it for more.", "A list gives more."
+        )
         cast(Any, checked).__signature__ = own.replace(parameters=list(named.values()))
         return cast(F, checked)
 

@@ -8,9 +8,19 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
+from cutline.errors import for_the_caller
+
 T = TypeVar("T")
 
 notes = logging.getLogger("cutline")
+
+
+def _in_the_callers_words(record: logging.LogRecord) -> bool:
+    record.msg, record.args = for_the_caller(record.getMessage()), ()
+    return True
+
+
+notes.addFilter(_in_the_callers_words)
 
 _QUIET_SECONDS = 0.5
 _visible = ContextVar("visible", default=False)

@@ -8,6 +8,7 @@ each 2,000 times.
 from itertools import count
 
 import numpy as np
+import polars as pl
 from scipy.stats import norm
 
 import cutline
@@ -84,6 +85,19 @@ def band(seed):
     return errors.cdf(rule.guarantee.bound) - errors.cdf(-rule.guarantee.bound) < 0.9
 
 
+def fanning_out(seed, rows):
+    """The error's spread is the amount that is expected."""
+    rng = np.random.default_rng(seed)
+    x = rng.uniform(1, 5, rows)
+    return pl.DataFrame({"x": x, "y": 10 * x + x * rng.normal(size=rows)})
+
+
+def intervals_that_follow_the_prediction(seed):
+    rule, x = _fit(fanning_out(seed, 600), seed), np.linspace(1, 5, 401)
+    low, high = norm.cdf((rule.interval({"x": x}).T - 10 * x) / x)
+    return np.mean(high - low) < 0.9
+
+
 def _five_times(seed):
     return {name: np.repeat(cells, 5) for name, cells in draw(seed, 150).items()}
 
@@ -135,6 +149,7 @@ CLAIMS = [
     cap,
     false_rejects_under_a_cap,
     band,
+    intervals_that_follow_the_prediction,
     grouped_rows,
     copied_rows,
     cap_on_groups,

@@ -44,7 +44,7 @@ def test_rows_that_were_seen_are_refused(rule):
 
 @pytest.mark.parametrize("flags", [{}, {"at": 1, "max_false_accept": 0.1}, {"at": "nan"}])
 def test_it_takes_one_way_to_set_the_cut_off(rule, flags):
-    with pytest.raises(cutline.CutlineError, match="--at"):
+    with pytest.raises(cutline.CutlineError, match="`at`"):
         cutline.cutoff(rule, labelled(seed=1), **flags)
 
 
@@ -70,7 +70,7 @@ def test_a_rule_of_format_1_takes_a_cap_on_the_bad_rate():
     old = cutline.load(ROOT / "tests/samples/v1-card.json")
     fresh = pl.read_csv(LOANS).with_columns(pl.col("debt_ratio") + 1e-3)
     assert cutline.cutoff(old, fresh, max_bad_rate=0.2).guarantee.bound == 0.2
-    with pytest.raises(cutline.CutlineError, match="--at"):
+    with pytest.raises(cutline.CutlineError, match="`at`"):
         cutline.cutoff(old, fresh, accept_share=0.5)
 
 

@@ -76,7 +76,7 @@ def test_a_repeating_key_is_no_input_and_widens_the_bound(key, as_text, options)
     assert {column.name: column.kind for column in rule.columns}[key] == "ignored"
     assert (rule.guarantee.doubt.columns, rule.guarantee.unit) == ((key,), "group")
     assert rule.guarantee.bound > 0.45
-    assert all(word in str(rule) for word in (repr(key), "--group", "--independent"))
+    assert all(word in str(rule) for word in (repr(key), "`group`", "`independent`"))
 
 
 def test_a_key_is_found_where_the_first_rows_never_repeat_it():
@@ -153,7 +153,7 @@ def test_a_cap_that_the_second_test_cannot_prove_gets_no_bound():
 @pytest.mark.parametrize("grouped", [False, True])
 def test_all_pairs_of_subjects_are_refused_by_name(names, spread, grouped):
     table, group = structures.all_pairs(rng(), names, spread=spread), names[0] if grouped else None
-    with pytest.raises(CutlineError, match=f"'({'|'.join(names)})' and '.*--independent"):
+    with pytest.raises(CutlineError, match=f"'({'|'.join(names)})' and '.*`independent`"):
         cutline.threshold(table, "s", "y", 1, 0.05, group=group)
     assert cutline.threshold(table, "s", "y", 1, 0.05, independent=True).guarantee.rows == 44_850
     for key in names:
@@ -178,7 +178,7 @@ def test_a_score_that_runs_backwards_is_refused():
     table = structures.saturated(rng()).with_columns(distance=1 - pl.col("s"))
     with pytest.raises(CutlineError, match="'distance' runs backwards"):
         cutline.threshold(table, "distance", "y", 1, 0.01)
-    with pytest.raises(CutlineError, match="Leave out --lower"):
+    with pytest.raises(CutlineError, match="Leave out `lower`"):
         cutline.threshold(table, "s", "y", 1, 0.01, lower=True)
 
 

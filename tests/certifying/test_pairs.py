@@ -42,11 +42,11 @@ def test_pairs_that_share_no_subject_are_as_good_as_rows():
 
 
 def test_what_cannot_be_proven_says_how_many_people_it_takes_and_is_offered_as_approximate():
-    with pytest.raises(cutline.CutlineError, match=r"5,990 tested subjects.*--approximate"):
+    with pytest.raises(cutline.CutlineError, match=r"5,990 tested subjects.*`approximate`"):
         cutline.threshold(pairs(), "s", "y", 1, 0.001, **BOTH)
     found = cutline.threshold(pairs(), "s", "y", 1, 0.001, approximate=True, **BOTH)
     assert " ".join(str(found).split()).count("not proven") == 2
-    with pytest.raises(cutline.CutlineError, match="--group twice"):
+    with pytest.raises(cutline.CutlineError, match="`group` twice"):
         cutline.threshold(pairs(), "s", "y", 1, 0.001, approximate=True, independent=True)
 
 

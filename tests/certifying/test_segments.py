@@ -58,13 +58,13 @@ def test_segments_have_no_bound_where_the_whole_has_none():
 
 
 def test_too_many_segments_are_refused():
-    with pytest.raises(cutline.CutlineError, match="100 values for --by"):
+    with pytest.raises(cutline.CutlineError, match="100 values for `by`"):
         cutline.fit(labelled(), "y", by="a")
 
 
 def test_one_column_gives_the_segments():
     assert len(cutline.fit(labelled(), "y", by=["colour"]).guarantee.segments) == 3
-    with pytest.raises(cutline.CutlineError, match="--by takes one column"):
+    with pytest.raises(cutline.CutlineError, match="`by` takes one column"):
         cutline.fit(labelled(), "y", by=["colour", "b"])
 
 

@@ -23,6 +23,8 @@ from cutline import (
     OptimalClassifier,
     Perceptron,
     Pocket,
+    Scorecard,
+    ScorecardRegressor,
 )
 
 CLASSIFIERS = [
@@ -62,6 +64,8 @@ def expected_failures(estimator):
         LeastSquares(),
         OptimalClassifier(0.01),
         LeastSquares(1.0, degree=2),
+        Scorecard(),
+        ScorecardRegressor(),
     ],
     expected_failed_checks=expected_failures,
 )

@@ -44,7 +44,7 @@ def test_a_fresh_row_number_does_not_hide_copies():
 def test_counters_and_dates_are_used_if_asked_for_or_alone(values, caplog):
     table = measurements("labels").with_columns(t=values)
     assert ignored(table) == ["t"]
-    assert "--use" in caplog.text
+    assert "`use`" in caplog.text
     assert ignored(table, use="t") == ignored(table[["t", "y"]]) == []
     assert ignored(table, only=["t", "size 0"]) == [f"size {k}" for k in range(1, 5)]
 

@@ -165,11 +165,12 @@ def test_a_small_table_says_how_many_rows_would_do():
     assert "at least 29 would do" in str(cutline.fit(amounts(30), "amount"))
 
 
-def test_the_screen_is_one_screen():
+def test_the_screen_is_one_screen(run, tmp_path):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(500, 60))
     table = pl.DataFrame(X).with_columns(y=X.sum(axis=1) > 0)
-    lines = str(cutline.fit(table, "y")).splitlines()
+    table.write_csv(tmp_path / "wide.csv")
+    lines = run("fit", tmp_path / "wide.csv", "--target", "y").out.splitlines()
     assert len(lines) <= 24
     assert max(map(len, lines)) <= 100
 

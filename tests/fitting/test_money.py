@@ -87,7 +87,7 @@ def test_a_missing_amount_gets_the_cut_off_that_lets_the_least_through(rule, cap
     [
         ({"flag": "fraud", "cost_miss": "amout"}, "Did you mean 'amount'"),
         ({"flag": "fraud", "cost_false_accept": 3}, "could mean either mistake"),
-        ({"accept": "legit", "cost_miss": 3}, "is for rules that --flag"),
+        ({"accept": "legit", "cost_miss": 3}, "is for rules that `flag`"),
         ({"flag": "fraud", "cost_miss": "0*amount"}, "above 0"),
         ({"flag": "fraud", "cost_miss": 3, "max_loss": 9}, "come from a column"),
         ({"flag": "fraud", "cost_miss": "amount", "min_recall": 0.9}, "costs or a cap"),
@@ -112,7 +112,7 @@ def test_a_fraud_team_never_reads_of_accepting(rule, run, tmp_path):
 def test_cutoff_takes_money_too():
     flat = cutline.fit(payments(0, 20_000), "label", flag="fraud", ignore="amount")
     fresh = payments(1, 20_000)
-    with pytest.raises(cutline.CutlineError, match="--max-loss"):
+    with pytest.raises(cutline.CutlineError, match="`max_loss`"):
         cutline.cutoff(flat, fresh, cost_miss="amount", cost_false_alarm=5)
     moved = cutline.cutoff(flat, fresh, cost_miss="amount", cost_false_alarm=5, max_loss=10**5)
     assert moved.guarantee.estimate == pytest.approx(losses(moved, fresh).mean())

@@ -59,7 +59,7 @@ def test_the_trivial_answer_may_be_any_of_many_labels():
     ("sides", "why"),
     [
         ({"accept": ["paid", "late"], "reject": "late"}, "'late' is under both"),
-        ({"accept": "paid", "reject": "lost"}, "--reject 'lost' is not a label"),
+        ({"accept": "paid", "reject": "lost"}, "`reject` 'lost' is not a label"),
         ({"accept": WORDS}, "every label"),
         ({"reject": "late", "flag": "open"}, "not both"),
     ],

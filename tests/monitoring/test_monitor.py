@@ -300,7 +300,7 @@ def test_a_rule_with_no_terms_no_bound_or_pairs_says_what_it_cannot_do():
     ("flags", "why"),
     [
         ({}, "groups of 'who'"),
-        ({"independent": True, "every": "week"}, "--every needs --time"),
+        ({"independent": True, "every": "week"}, "`every` needs `time`"),
         ({"independent": True, "time": "kind"}, "needs dates or numbers"),
         ({"independent": True, "time": "a"}, "5,000 periods"),
         ({"independent": True, "time": "when"}, "no column 'when'"),

@@ -157,10 +157,10 @@ ROWS = "".join(f"{k},{k % 2}\n" for k in range(60))
         (f"1,2,3\n{ROWS}", "line 1 has 3 field"),
         (f'Title\n\na,b\n{ROWS}\n"twelve",1\n', "line 65: 'twelve' in column 'a' is not a number"),
         (f'a,b\n{ROWS}"3,1\n{ROWS}', "line 62 has a quote"),
-        ("a,b\n01/02/2024,1\n03/04/2024,2\n", "line 2: '01/02/2024' .* --date-order"),
+        ("a,b\n01/02/2024,1\n03/04/2024,2\n", "line 2: '01/02/2024' .* date_order"),
         ("a,b\n13/02/2024,1\n14/02/2024,1\n02/13/2024,2\n", "line 4: '02/13/2024' .* not a date"),
-        ("a;b\n5;1\n1.234;2\n", "line 3: '1.234' .* --decimal"),
-        ("a,b\n840,1\n1.504,2\n", "line 3: '1.504' .* --decimal"),
+        ("a;b\n5;1\n1.234;2\n", "line 3: '1.234' .* decimal"),
+        ("a,b\n840,1\n1.504,2\n", "line 3: '1.504' .* decimal"),
         ("a,b\n" + "".join(f"{k} kg,1\n" for k in range(30)), "line 2: '0 kg' .* not a number"),
         ("a,b\n" + "".join(f"21/03/{k:02},1\n" for k in range(1, 30)), "year first"),
         ("a,b\nx,y\na,b\nz,w\n", "line 3 repeats the header"),
@@ -169,7 +169,7 @@ ROWS = "".join(f"{k},{k % 2}\n" for k in range(60))
         (gzip.compress(ROWS.encode())[:-20], "damaged gzip"),
         (b"PAR1 and no more", "Cannot read"),
         (b"PK\x03\x04 and no more", "xlsx"),
-        (bytes(range(256)), "--encoding"),
+        (bytes(range(256)), "`encoding`"),
     ],
 )
 def test_doubt_is_named_with_its_line(saved, content, message):

@@ -110,7 +110,7 @@ class Novelty:
         for name, values in by_column.items():
             notes.warning(
                 "Column %r: %d row(s) hold values that were unseen or rare in training (%s), and "
-                "got the rule's fallback, which `show` states.",
+                "got the rule's fallback, which its report states.",
                 name,
                 values.total(),
                 listing(values, 5),

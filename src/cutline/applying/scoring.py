@@ -38,10 +38,12 @@ class Scored:
 
 @dataclass(frozen=True)
 class Asked:
-    """How many reasons to give, and whether to every row and not only after an adverse decision."""
+    """What is wanted beside each row's prediction and score."""
 
     reasons: int = 0
     all_reasons: bool = False
+    probability: bool = False
+    interval: bool = False
 
 
 def score_table(

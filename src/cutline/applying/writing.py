@@ -35,19 +35,18 @@ def predictions(
     data: Any,
     read_options: ReadOptions,
     asked: Asked,
-    probability: bool,
     keep: Collection[str],
     on_shift: OnShift,
     form: str,
 ) -> Iterator[Any]:
     """The runs of a table of results, as `write` takes them in this format."""
-    if probability:
-        _ = rule.calibration  # A rule that has none is refused before any row is read.
-    finish = partial(_prepared, rule, probability, form)
+    # A rule that cannot give what is asked is refused before any row is read.
+    _ = asked.probability and rule.calibration, asked.interval and rule.interval_around(np.zeros(0))
+    finish = partial(_prepared, rule, asked, form)
     return score_table(rule, data, read_options, finish, on_shift, asked, keep)
 
 
-def _prepared(rule: Record, probability: bool, form: str, scored: Scored) -> Any:
+def _prepared(rule: Record, asked: Asked, form: str, scored: Scored) -> Any:
     """Users' text is made safe for CSV before it is repeated on many rows."""
     safe: Callable[[pl.Series], pl.Series] = kept_as_text if form == "csv" else pl.Series.clone
     labels = rule.target.labels
@@ -60,7 +59,9 @@ def _prepared(rule: Record, probability: bool, form: str, scored: Scored) -> Any
     ]
     if rule.formula.cut_off_terms:
         columns.append(pl.Series("cut_off", np.asarray(scored.cut_offs)))
-    if probability:
+    if asked.interval:
+        columns += map(pl.Series, ("low", "high"), rule.interval_around(scored.scores[0]))
+    if asked.probability:
         columns += map(
             pl.Series, rule.probability_names, rule.calibration.probabilities(scored.scores)
         )

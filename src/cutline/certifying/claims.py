@@ -106,6 +106,9 @@ class Claimant:
         names += ["bad_rate"] if isinstance(self.objective, TwoClasses) else []
         if not cap and not self.approximate:
             claim["verdict"] = self._verdict(tally)
+        if tally.relative:
+            own = self._band(tally.relative)
+            claim["interval"] = Bounded(own["estimate"], own["bound"])
         if self.goal.amounts:
             claim["max_loss"] = max(self.goal.largest_costs)
         return claim | {name: self._rate(tally, name) for name in names}
@@ -251,7 +254,8 @@ def wider(narrow: Guarantee, wide: Guarantee) -> Guarantee:
     if verdict and other and (other.difference.bound or 0) > (verdict.difference.bound or 0):
         needed = other.rows_needed and -(-other.rows_needed * wide.rows // narrow.rows)
         verdict = change(other, trivial_loss=verdict.trivial_loss, rows_needed=needed)
-    return change(wide, verdict=verdict, segments=segments, **rates)
+    interval = wide.interval and _widened(wide.interval, narrow.interval)
+    return change(wide, interval=interval, verdict=verdict, segments=segments, **rates)
 
 
 def _widened(claim: Any, other: Bounded | Segment | None) -> Any:

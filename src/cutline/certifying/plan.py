@@ -11,7 +11,7 @@ from cutline.bounds.planning import POWER, rows_for_rate
 from cutline.certifying.aims import CapOptions, complement
 from cutline.errors import CutlineError
 from cutline.figures import exact, percent
-from cutline.keywords import takes
+from cutline.keywords import picked, takes
 from cutline.rule.record import Record
 from cutline.rule.target import Target
 from cutline.tables.columns import Column
@@ -35,36 +35,63 @@ class Plan:
         return self.explanation
 
 
-@takes(CapOptions)
-def plan(
-    rule: Record | None = None,
-    *,
-    max_error: Rate | None = None,
-    max_cost: float | None = None,
-    expected: Rate | None = None,
-    cost_false_accept: float = 1.0,
-    cost_false_reject: float = 1.0,
-    confidence: Rate = 0.95,
-    tries: int = 1,
-    **flags: Any,
-) -> Plan:
+@dataclass(frozen=True, kw_only=True)
+class PlanOptions:
+    """The claim to plan for.
+
+    Parameters
+    ----------
+    max_error
+        The error rate to prove, as in 2%.
+    max_cost
+        The cost per row to prove.
+    expected
+        The value that you believe to be true.
+    cost_false_accept
+        With --max-cost, what a false accept costs.
+    cost_false_reject
+        With --max-cost, what a false reject costs.
+    confidence
+        The chance that the claim holds.
+    tries
+        How many rules the rows will be used to choose among.
+    """
+
+    max_error: str | float | None = None
+    max_cost: float | None = None
+    expected: str | float | None = None
+    cost_false_accept: float = 1.0
+    cost_false_reject: float = 1.0
+    confidence: str | float = 0.95
+    tries: int = 1
+
+
+@takes(PlanOptions, CapOptions)
+def plan(rule: Record | None = None, **flags: Any) -> Plan:
     """The test rows that give an 80% chance of proving a claim, if the truth is `expected`.
 
     Give `max_error`, `max_cost` or a cap; or give a rule, to learn how many more rows would prove
     it better than the trivial one.
     """
-    caps = CapOptions(**flags)
-    cap = caps.stated_cap()
+    caps, asked = picked(CapOptions, flags), picked(PlanOptions, flags)
+    cap, max_error, max_cost, expected = (
+        caps.stated_cap(),
+        asked.max_error,
+        asked.max_cost,
+        asked.expected,
+    )
     if sum(claim is not None for claim in (rule, max_error, cap, max_cost)) != 1:
         raise CutlineError("Give one of a rule, --max-error, --max-cost and a cap.")
     if rule is not None:
         return _from_rule(rule)
     if expected is None:
         raise CutlineError("Give --expected: the value that you believe to be true, or 0 for none.")
-    level = parse_rate(confidence, "--confidence")
-    delta = miss_chance(level, tries)
+    level = parse_rate(asked.confidence, "--confidence")
+    delta = miss_chance(level, asked.tries)
     if max_cost is not None:
-        rows = _for_cost(max_cost, expected, (cost_false_accept, cost_false_reject), delta)
+        rows = _for_cost(
+            max_cost, expected, (asked.cost_false_accept, asked.cost_false_reject), delta
+        )
         needs, claim = f"About {rows:,} test rows", f"a cost per row of at most {exact(max_cost)}"
     elif cap:
         target = Target(Column("", "category"), flags=caps.is_a_floor or bool(caps.max_false_alarm))

@@ -1,7 +1,7 @@
 """What a rule did on each tested row."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -46,6 +46,8 @@ class Tally:
     shift: np.ndarray
     """What the row's amounts add to its cut-off."""
     segment: np.ndarray
+    relative: "Tally | None" = field(default=None, kw_only=True)
+    """In regression, the same rows with each error over its prediction's width."""
 
     @property
     def is_grouped(self) -> bool:
@@ -67,7 +69,7 @@ class Tally:
 
     @property
     def _arrays(self) -> list[np.ndarray]:
-        return [getattr(self, field.name) for field in fields(self)[2:]]
+        return [getattr(self, own.name) for own in fields(self)[2:-1]]
 
     def where(self, mask: np.ndarray) -> "Tally":
         which = np.flatnonzero(mask)
@@ -144,8 +146,12 @@ class Judge:
         is_plain = split.unit.name == "row" and not (self.by or self.goal.amounts)
         with table.locating():
             if pool and is_plain and table.rows * (split.share or 1) > MOST_EXACT_ROWS:
-                return _unpacked(*tallies.total(_packed, add=_pooled))
-            return Tally.joined(list(tallies))
+                found = _unpacked(*tallies.total(_packed, add=_pooled))
+            else:
+                found = Tally.joined(list(tallies))
+        return (
+            replace(found.of_label(0), relative=found.of_label(1)) if self.formula.widths else found
+        )
 
     @property
     def _columns(self) -> list[str]:
@@ -159,7 +165,7 @@ class Judge:
         chunk = chunk.take(tested) if len(tested) < len(chunk) else chunk
         scores, cut_offs = self.formula.finite_scores(chunk), self.formula.cut_offs(chunk)
         outcomes = self.target.objective.outcomes
-        return Tally(
+        found = Tally(
             unit.name,
             False,
             classes,
@@ -172,6 +178,11 @@ class Judge:
             np.subtract(cut_offs, self.formula.threshold) if self.formula.cut_off_terms else _NONE,
             segment_keys(chunk, self.by) if self.by else _NONE,
         )
+        if not self.formula.widths:
+            return found
+        # The relative errors travel as rows of a second label, so that one pass gives both.
+        relative = found.value / self.formula.widths.at(scores[0])
+        return Tally.joined([found, replace(found, truth=classes + 1, value=relative)])
 
 
 def segment_keys(chunk: Chunk, by: str) -> np.ndarray:

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
-from cutline.errors import CutlineError
+from cutline.errors import CutlineError, as_a_command
 from cutline.figures import visible
 from cutline.progress import notes, show_bars
 from cutline.version import __version__
@@ -57,6 +57,7 @@ def start() -> None:
         gc.freeze()
 
 
+@as_a_command()
 def main(arguments: Sequence[str] | None = None) -> None:
     to_stderr = logging.StreamHandler()
     notes.addHandler(to_stderr)

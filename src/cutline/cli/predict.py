@@ -16,6 +16,7 @@ def run(
     *,
     output: Output = None,
     probability: bool = False,
+    interval: bool = False,
     reasons: int = 0,
     all_reasons: bool = False,
     keep: list[str] | None = None,
@@ -30,6 +31,8 @@ def run(
         Write to this file in place of standard output: CSV, or by its suffix Parquet or xlsx.
     probability
         Add the chance of the accepted label, or with more classes of each label.
+    interval
+        In regression, add each row's low and high end.
     reasons
         Add this many columns that say why a row was rejected, or flagged.
     all_reasons
@@ -40,13 +43,17 @@ def run(
         Score the rows even if most are unlike the training rows in some column.
     """
     check_outputs([output], [rule, data])
-    loaded, form, asked = load(rule), format_of(output), Asked(reasons, all_reasons)
+    loaded, form, asked = (
+        load(rule),
+        format_of(output),
+        Asked(reasons, all_reasons, probability, interval),
+    )
     if all_reasons and not reasons:
         raise CutlineError("--all-reasons needs --reasons, to say how many.")
     on_shift: OnShift = "allow" if allow_shift else "refuse" if loaded.target.labels else "warn"
     with destination(output) as file:
         write(
-            predictions(loaded, data, reading, asked, probability, keep or (), on_shift, form),
+            predictions(loaded, data, reading, asked, keep or (), on_shift, form),
             form,
             file,
         )

@@ -7,13 +7,15 @@ import numpy as np
 
 from cutline import limits
 from cutline.blocks.blas import serial_blas
-from cutline.estimators.linear import LinearClassifier, with_costs
+from cutline.estimators.linear import LinearClassifier, agreeing_probabilities, with_costs
 from cutline.estimators.parameters import generator
 from cutline.estimators.targets import class_indices
 from cutline.families.by_shape import MOST_NARROW_COLUMNS, linear_family
+from cutline.fitting.calibrating import calibrate, class_offsets
 from cutline.objectives import Objective, objective_of
+from cutline.rule.calibration import Calibration
 from cutline.selection.sample import Sample, sample_budget, sampling_rates
-from cutline.selection.select import select
+from cutline.selection.select import Model, select
 from cutline.solvers.matrices import entries_per_row
 from cutline.solvers.rows import Rows
 from cutline.solvers.scaling import Scaling
@@ -50,6 +52,7 @@ class CostClassifier(LinearClassifier):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         rows, costs = self._labelled_rows(X, y, sample_weight)
         rows = _checked(rows, len(costs))
+        plain, self._has_even_costs = rows, not np.ptp(costs)
         if len(costs) > 2 or not costs.all():
             rows, costs = with_costs(rows, costs), np.ones(2)
         if rows.weights is not None:
@@ -66,7 +69,15 @@ class CostClassifier(LinearClassifier):
         self.intercept_ *= self.fit_intercept
         self.chosen_ = model.learner
         self.compared_ = {name.removeprefix(": "): loss for name, loss in model.compared.items()}
+        self._calibration = _calibration(plain, model, len(self.classes_), self._has_even_costs)
         return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's chance, whatever the costs."""
+        scores, (found, offsets) = self.decision_function(X), self._calibration
+        return agreeing_probabilities(
+            found, scores + offsets, 0.0 if self._has_even_costs else None
+        )
 
 
 def _checked(rows: Rows, classes: int) -> Rows:
@@ -78,6 +89,15 @@ def _checked(rows: Rows, classes: int) -> Rows:
         limits.TERMS.check(rows.n_numeric, "X")
     check_finite(rows.X)
     return fitted
+
+
+def _calibration(rows: Rows, model: Model, classes: int, is_even: bool) -> tuple[Calibration, Any]:
+    """On rows without their costs. With more classes, also what takes those out of the scores."""
+    sample, sampled = _sample(objective_of(classes), rows, np.random.default_rng(0))
+    scores, offsets = np.atleast_2d(sampled.scores(model.w)), np.zeros(1)
+    if classes > 2 and not is_even:
+        offsets = class_offsets(scores, sample)
+    return calibrate(scores, sample, 1.0 if model.gives_log_odds else None), offsets
 
 
 def _sample(objective: Objective, rows: Rows, rng: np.random.Generator) -> tuple[Sample, Rows]:

@@ -14,6 +14,7 @@ from cutline.estimators import inputs
 from cutline.estimators.dask_arrays import lazily
 from cutline.estimators.parameters import class_costs, row_weights
 from cutline.estimators.targets import class_indices, classes_and_codes
+from cutline.rule.calibration import Calibration
 from cutline.solvers.matrices import polynomial
 from cutline.solvers.rows import Rows
 from cutline.solvers.scoring import chosen_class, score_blocks
@@ -75,6 +76,24 @@ class LinearClassifier(ClassifierMixin, Linear):
 
     def _store(self, W: np.ndarray) -> None:
         self.coef_, self.intercept_ = W[:, :-1].copy(), W[:, -1].copy()
+
+
+def agreeing_probabilities(
+    found: Calibration, scores: np.ndarray, even: float | None
+) -> np.ndarray:
+    """A column per class. With equal costs, `even` is the cut-off, where the chances then cross.
+
+    A rounded cut-off would otherwise give a few rows the label that is a little less likely.
+    """
+    chances = found.probabilities(np.atleast_2d(scores.T))
+    if len(chances) > 1:
+        return chances.T
+    second = chances[0]
+    if even is not None:
+        second = np.where(
+            scores > even, np.maximum(second, 0.5 + 1e-12), np.minimum(second, 0.5 - 1e-12)
+        )
+    return np.column_stack([1 - second, second])
 
 
 def with_costs(rows: Rows, costs: np.ndarray) -> Rows:

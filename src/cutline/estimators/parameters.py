@@ -60,6 +60,12 @@ def check_number(name: str, value: Any) -> float:
     return float(value)
 
 
+def seed_of(random_state: Any) -> int:
+    """The `seed` of `cutline.fit`, which a whole number is already."""
+    is_whole = isinstance(random_state, int | np.integer)
+    return int(random_state if is_whole else generator(random_state).integers(2**31))
+
+
 def generator(random_state: Any) -> np.random.Generator:
     if isinstance(random_state, int | np.integer | np.random.Generator):
         return np.random.default_rng(random_state)

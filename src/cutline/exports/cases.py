@@ -64,11 +64,9 @@ def cases_to_check(request: Request, form: str) -> pl.DataFrame:
 
 
 def _results(request: Request, inputs: pl.DataFrame) -> pl.DataFrame:
-    asked = Asked(request.reasons, request.all_reasons)
+    asked = Asked(request.reasons, request.all_reasons, request.probability)
     with unnoted():
-        runs = predictions(
-            request.rule, inputs, ReadOptions(), asked, request.probability, (), "allow", "parquet"
-        )
+        runs = predictions(request.rule, inputs, ReadOptions(), asked, (), "allow", "parquet")
         return pl.concat(list(runs))
 
 

@@ -6,8 +6,10 @@ from contextlib import ExitStack
 from typing import Literal, get_args
 
 from cutline.applying.writing import format_of, prepared, write
+from cutline.arguments import as_list, whole
 from cutline.errors import CutlineError, listing
 from cutline.exports.cases import cases_to_check
+from cutline.exports.options import ExportOptions
 from cutline.exports.pmml.model import to_pmml
 from cutline.exports.python.source import to_python
 from cutline.exports.request import Request
@@ -15,6 +17,7 @@ from cutline.exports.sql.dialects import DIALECTS
 from cutline.exports.sql.query import to_sql
 from cutline.exports.xlsx.workbook import to_xlsx
 from cutline.output import check_outputs, replacing
+from cutline.rule.record import Record
 
 Target = Literal[
     "python",
@@ -32,16 +35,11 @@ Target = Literal[
 PathLike = str | os.PathLike[str]
 
 
-def export(
-    request: Request,
-    to: str,
-    table: str | None,
-    keep: Sequence[str],
-    output: PathLike | None,
-    cases: PathLike | None,
-) -> str | bytes:
+def export(rule: Record, to: str, options: ExportOptions, output: PathLike | None) -> str | bytes:
+    reasons, cases = whole(options.reasons, "--reasons", 0), options.cases
+    request = Request(rule, reasons, bool(options.all_reasons), bool(options.probability))
     check_outputs([output, cases], [])
-    written = _written(request, to, table, keep)
+    written = _written(request, to, options.table, as_list(options.keep))
     with ExitStack() as drafts:
         if output is not None:
             content = written if isinstance(written, bytes) else f"{written.rstrip()}\n".encode()

@@ -10,6 +10,7 @@ from cutline.solvers.minimise import minimise
 from cutline.solvers.penalty import Penalty
 from cutline.solvers.rows import Rows
 
+_SCALINGS = 30
 _RIDGE = 0.05
 """It keeps the slope finite where the scores separate the training rows."""
 
@@ -31,6 +32,16 @@ def calibrate(scores: np.ndarray, sample: Sample, slope: float | None) -> Calibr
     rows = Rows(np.empty((len(sample.y), 0)), sample.y, sample.mass)
     [offset] = minimise(Blocks([rows]), loss, Penalty(np.diag([1e-9])), np.zeros(1)).w
     return Calibration(slope, float(offset - slope * scores.mean()))
+
+
+def class_offsets(scores: np.ndarray, sample: Sample) -> np.ndarray:
+    """What to add to each class's log-probability so that its mean chance is its share of rows."""
+    rows = np.bincount(sample.y.astype(np.intp), sample.mass, len(scores)) + 1e-9
+    offsets = np.zeros(len(scores))
+    for _ in range(_SCALINGS):
+        chances = Calibration(1.0, 0.0).probabilities(scores + offsets[:, None])
+        offsets += np.log(rows / (chances @ sample.mass + 1e-9))
+    return offsets
 
 
 def _platt(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Calibration:

@@ -25,6 +25,7 @@ from cutline.fitting.statistics import with_statistics
 from cutline.fitting.survey import Survey
 from cutline.rule.formula import Formula, Weighted
 from cutline.rule.score_counts import ScoreCounts
+from cutline.rule.widths import Widths
 from cutline.selection.select import Model
 
 _FEWEST_RARE_ROWS = 10
@@ -40,6 +41,9 @@ def build_formula(
     scores, target = formula.scores(survey.sample), survey.roles.target
     if target.labels:
         formula = replace(formula, calibration=calibrate(scores, rows.sample, slope))
+    else:
+        errors = np.abs(survey.sample.numbers[target.name] - scores[0])
+        formula = replace(formula, widths=Widths.of(scores[0], errors, options.band_coverage))
     if (scale := options.points_scale) and formula.calibration:
         formula = scale.shifted(formula, formula.calibration)
         scores = scores + formula.intercepts[0]

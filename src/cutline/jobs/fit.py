@@ -14,13 +14,14 @@ from cutline.jobs.saving import Flags, PathLike, saved
 from cutline.keywords import picked, takes
 from cutline.output import check_outputs
 from cutline.report.command import command_line
+from cutline.tables.labelled import is_column_of_values, with_target
 from cutline.tables.options import ReadOptions
 
 
 @takes(*FIT_GROUPS, ReadOptions)
 def fit(
     table: Any,
-    target: str | None = None,
+    target: Any = None,
     *,
     output: PathLike | None = None,
     report: PathLike | None = None,
@@ -29,7 +30,8 @@ def fit(
 ) -> Rule:
     """Learn a rule that predicts the column `target`, and certify it on rows that it never saw.
 
-    `table` is a path or a pandas, Polars or Arrow frame. The rule is saved at `output`, and a page
+    `table` is a path, or a pandas, Polars or Arrow frame. As in `fit(X, y)`, `target` may also be
+    an array or a series, and the table then an array too. The rule is saved at `output`, and a page
     about it at `report`. `spec` is a TOML file or a dict of these keywords, which those given here
     override.
     """
@@ -37,6 +39,8 @@ def fit(
 
 
 def run_fit(table: Any, target: Any, output: Any, report: Any, spec: Any, flags: Flags) -> Tested:
+    if is_column_of_values(target):
+        table, target = with_target(table, target)
     given = {"target": target, "output": output, "report": report}
     known = [*given, *(field.name for field in (*fields(FitOptions), *fields(ReadOptions)))]
     stated, entries = read_spec({} if spec is None else spec, known)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from cutline import notebook
 from cutline.front import Rule, checked_rule
 from cutline.jobs.saving import PathLike
 from cutline.keywords import picked, takes
@@ -13,6 +14,21 @@ from cutline.report.command import command_line
 from cutline.tables.options import ReadOptions
 
 
+class Monitored(Monitoring):
+    """The result, which can also show itself in a notebook."""
+
+    def _repr_html_(self) -> str:
+        from cutline.report.page import trend_pictures  # Matplotlib takes long to import.
+
+        return notebook.shown(
+            "Alarm" if self.alarm else "No alarm",
+            notebook.paragraphs(self.alarms),
+            *(notebook.picture(*own) for own in trend_pictures(self)),
+            *map(notebook.table, self.tables.values()),
+            notebook.paragraphs(self.notes),
+        )
+
+
 @takes(MonitorOptions, ReadOptions)
 def monitor(rule: Rule, table: Any, *, report: PathLike | None = None, **flags: Any) -> Monitoring:
     """Compare the rows seen since `rule` was made with its training rows and its guarantee.
@@ -22,7 +38,7 @@ def monitor(rule: Rule, table: Any, *, report: PathLike | None = None, **flags: 
     """
     options = picked(MonitorOptions, flags), picked(ReadOptions, flags)
     check_outputs([report], [table])
-    result = Monitoring.of(Findings(*count_rows(checked_rule(rule, "monitor"), table, *options)))
+    result = Monitored.of(Findings(*count_rows(checked_rule(rule, "monitor"), table, *options)))
     if report is not None:
         from cutline.report.page import monitor_page  # Matplotlib takes long to import.
 

@@ -68,7 +68,8 @@ def threshold(
 
     Higher scores must mean the label to accept or flag, or if `lower` is true lower ones, as with a
     distance. The model must not have been trained on these rows. The cut-off is saved as a rule at
-    `output`, and a page about it at `report`.
+    `output`, and a page about it at `report`. `seed` decides which rows a cap on the bad rate or on
+    precision sets aside.
     """
     flags |= {"accept": accept, "max_false_accept": max_false_accept}
     return Cutoff.of(run_threshold(table, score, target, lower, seed, output, report, flags))

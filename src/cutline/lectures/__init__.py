@@ -1,11 +1,13 @@
 """The experiments of *Learning From Data*'s opening lectures: numbers first, then a figure."""
 
 import inspect
+from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cutline.arguments import whole
 from cutline.errors import CutlineError, listing
+from cutline.keywords import takes
 
 if TYPE_CHECKING:
     from cutline.lectures.lesson import Lesson
@@ -25,6 +27,50 @@ LECTURES = {
 _MOST = {"runs": 10**7, "points": 10**6, "coins": 10**6, "updates": 10**6, "degree": 20}
 
 
+@dataclass(frozen=True, kw_only=True)
+class Sizes:
+    """What the experiments can be given. Each has its own defaults.
+
+    Parameters
+    ----------
+    runs
+        How many repetitions to average over.
+    points
+        The size of each sample: points, marbles, or flips of a coin.
+    mu
+        bin: the bin's share of red.
+    epsilon
+        bin: how far a sample may stray.
+    coins
+        coins: how many there are.
+    noise
+        transform, complexity: the share of labels that are flipped.
+    degree
+        complexity: the highest degree.
+    updates
+        pocket: how many updates to make.
+    data
+        pocket: a USPS file, with a digit and then its pixels or two features on each line.
+    test
+        pocket: another such file, for E_out.
+    digits
+        pocket: the two digits to tell apart.
+    """
+
+    runs: int | None = None
+    points: int | None = None
+    mu: str | float | None = None
+    epsilon: str | float | None = None
+    coins: int | None = None
+    noise: str | float | None = None
+    degree: int | None = None
+    updates: int | None = None
+    data: str | None = None
+    test: str | None = None
+    digits: tuple[str, ...] | None = None
+
+
+@takes(Sizes)
 def lecture(name: str, *, seed: int = 0, **sizes: Any) -> "Lesson":
     """Run one experiment. The result has `numbers`, a Matplotlib `figure`, and `save(path)`."""
     if name not in LECTURES:
@@ -33,6 +79,7 @@ def lecture(name: str, *, seed: int = 0, **sizes: Any) -> "Lesson":
 
     run = import_module(f"cutline.lectures.{name}").run
     own = list(inspect.signature(run).parameters)[1:]
+    sizes = {size: value for size, value in sizes.items() if value is not None}
     for size, value in sizes.items():
         if size not in own:
             raise CutlineError(f"The lecture {name!r} has no --{size}. It takes {listing(own)}.")

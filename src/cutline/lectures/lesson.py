@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from cutline import notebook
 from cutline.errors import CutlineError
 from cutline.figures import figure
 from cutline.output import replacing
@@ -71,14 +72,26 @@ class Lesson:
         with replacing(path) as file:
             file.write(content.getvalue())
 
-    def __str__(self) -> str:
+    @property
+    def _table(self) -> list[list[str]]:
         table = [["", "found", "theory"]]
         for result in self.results:
             values = result.value if isinstance(result.value, list) else [result.value]
             table.append([result.name, "  ".join(figure(value) for value in values), result.theory])
-        return "\n".join([self.title, *aligned(table, 3)])
+        return table
+
+    def __str__(self) -> str:
+        return "\n".join([self.title, *aligned(self._table, 3)])
 
     __repr__ = __str__
+
+    def _repr_html_(self) -> str:
+        from cutline.report.style import styled
+
+        with styled(_FONT_SIZE):
+            self.figure.savefig(content := io.BytesIO(), format="png")
+        picture = notebook.picture(self.title, notebook.address(content.getvalue(), "png"))
+        return notebook.shown(self.title, notebook.table(self._table, 3), picture)
 
 
 def _write_gif(animate: Callable[["Figure"], Iterator[None]], file: io.BytesIO) -> None:

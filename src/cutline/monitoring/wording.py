@@ -6,6 +6,7 @@ from typing import Any
 
 import polars as pl
 
+from cutline.errors import is_a_command
 from cutline.figures import figure, percent, signed, visible
 from cutline.monitoring.betting import Claim, is_labelled
 from cutline.monitoring.findings import ALL_ROWS, Findings
@@ -224,10 +225,11 @@ def segments_table(findings: Findings) -> Table:
 
 def screen(alarms: list[str], tables: dict[str, Table], notes: list[str]) -> str:
     """With the latest periods, and the least stable columns."""
+    way = "--report or --json" if is_a_command() else "its tables"
     lines = wrapped([f"ALARM: {alarm}" for alarm in alarms] or ["No alarm."])
     for title, (heading, *rows) in tables.items():
         hidden = max(len(rows) - _MOST_ON_SCREEN, 0) * (title != "Segments")
         rows = rows[hidden:] if title == "Periods" else rows[: len(rows) - hidden]
-        more = [f"  ... {hidden:,} more (see --report or --json)"] * bool(hidden)
+        more = [f"  ... {hidden:,} more (see {way})"] * bool(hidden)
         lines += ["", *aligned([heading, *rows], 1), *more]
     return "\n".join(map(visible, [*lines, "", *wrapped(notes)]))

@@ -1,6 +1,5 @@
 """One self-contained HTML page about a rule, for a reviewer."""
 
-import base64
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from cutline import notebook
 from cutline.certifying.certify import Tested
 from cutline.figures import exact, figure, signed, visible
 from cutline.monitoring.result import Monitoring
@@ -54,10 +54,14 @@ def page(tested: Tested, command: str) -> str:
     )
 
 
-def monitor_page(result: Monitoring, command: str) -> str:
-    rule = result.findings.rule
+def trend_pictures(result: Monitoring) -> list[tuple[str, str]]:
+    """Each one's name and address."""
     with styled(font_size=10):
-        trends = _inline(_trends(result))
+        return _inline(_trends(result))
+
+
+def monitor_page(result: Monitoring, command: str) -> str:
+    rule, trends = result.findings.rule, trend_pictures(result)
     return _rendered(
         "monitor.html",
         rule,
@@ -162,7 +166,4 @@ def _trends(result: Monitoring) -> Named:
 
 
 def _inline(figures: Named) -> list[tuple[str, str]]:
-    return [
-        (name, "data:image/svg+xml;base64," + base64.b64encode(as_svg(drawn)).decode())
-        for name, drawn in figures
-    ]
+    return [(name, notebook.address(as_svg(drawn), "svg+xml")) for name, drawn in figures]

@@ -84,10 +84,18 @@ def coverage(found: Validation) -> Table:
             _span(own),
             f"{own.rows:,}",
             _or_dash(own.covered, percent),
+            _or_dash(own.in_own_interval, percent),
             signed(own.mean_error, 3),
             figure(own.root_mean_square),
         ]
         for own in found.coverage
     ]
-    heading = ["Prediction", "Rows", "Within the band", "Mean error", "Root mean square"]
+    heading = [
+        "Prediction",
+        "Rows",
+        "Within the band",
+        "Within its own interval",
+        "Mean error",
+        "Root mean square",
+    ]
     return [heading, *rows] if rows else []

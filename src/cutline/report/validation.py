@@ -32,6 +32,7 @@ class Coverage(msgspec.Struct):
     rows: int
     covered: float | None
     """The share of them within the band."""
+    in_own_interval: float | None
     mean_error: float
     root_mean_square: float
 
@@ -83,10 +84,15 @@ def _coverage(rule: Record, rows: Chunk) -> list[Coverage]:
     """In each fifth of the predictions."""
     predicted, band = rule.formula.scores(rows)[0], rule.guarantee.bound
     errors, cuts = rows.numbers[rule.target.name] - predicted, quantile_cuts(np.sort(predicted), 5)
+    has_own = rule.guarantee.interval is not None and rule.guarantee.interval.bound is not None
+    half = rule.interval_around(predicted)[1] - predicted if has_own else None
     place, ends, found = np.searchsorted(cuts, predicted), [None, *cuts.tolist(), None], []
     for at in np.flatnonzero(np.bincount(place) >= FEWEST).tolist():
         own = errors[place == at]
         covered = None if band is None else float(np.mean(np.abs(own) <= band))
+        in_own = None if half is None else float(np.mean(np.abs(own) <= half[place == at]))
         size = float(np.linalg.norm(own) / np.sqrt(len(own)))
-        found.append(Coverage(ends[at], ends[at + 1], len(own), covered, float(own.mean()), size))
+        found.append(
+            Coverage(ends[at], ends[at + 1], len(own), covered, in_own, float(own.mean()), size)
+        )
     return found

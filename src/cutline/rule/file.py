@@ -15,7 +15,16 @@ from cutline.rule.record import EDITED, FORMAT, VERSION, Record
 R = TypeVar("R", bound=Record)
 
 _FLAT_LIST = re.compile(rb"\[\n[^\[\]{}]*?\n *\]")
-_NOT_IN_FORMAT_1 = ("doubt", "false_accept", "bad_rate", "max_loss", "period", "by", "segments")
+_NOT_IN_FORMAT_1 = (
+    "doubt",
+    "false_accept",
+    "bad_rate",
+    "interval",
+    "max_loss",
+    "period",
+    "by",
+    "segments",
+)
 
 
 class _Heading(msgspec.Struct):

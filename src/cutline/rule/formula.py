@@ -7,6 +7,7 @@ from msgspec.structs import force_setattr
 
 from cutline.rule.calibration import Calibration
 from cutline.rule.guarantee import Count
+from cutline.rule.widths import Widths
 from cutline.tables.chunk import BadRow, Chunk
 from cutline.terms.base import Kinds, Stored
 from cutline.terms.categories import Categories
@@ -52,6 +53,8 @@ class Formula(Stored, frozen=True):
     """None in regression, and in format 1."""
     cut_off_terms: tuple[Weighted, ...] = ()
     """With costs that differ by row, what is added to `threshold` to give a row's own."""
+    widths: Widths | None = None
+    """In regression, where errors are larger for some predictions than for others."""
 
     def __post_init__(self) -> None:
         # A weight that was edited to a fraction must not be shown or written as a whole number.

@@ -1,9 +1,13 @@
 """What is claimed about a rule on new rows, and the counts that the claim rests on."""
 
-from typing import Annotated, Literal, get_args
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec.structs import replace
+
+from cutline import notebook
+from cutline.figures import figure, percent
 
 Share = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 Count = Annotated[int, msgspec.Meta(ge=0)]
@@ -87,6 +91,8 @@ class Guarantee(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
     false_accept: Bounded | None = None
     bad_rate: Bounded | None = None
     """With two classes, the share of accepted rows that are bad. None if none was accepted."""
+    interval: Bounded | None = None
+    """In regression, the half-width of a row's own interval where its `Widths` are 1."""
     max_loss: float | None = None
     """With costs in money, a loss above this counts as this."""
     period: Period | None = None
@@ -97,6 +103,31 @@ class Guarantee(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
     def rates(self) -> dict[Capped, Bounded]:
         """The rates that are claimed beside the measure, by their names."""
         return {name: rate for name in get_args(Capped) if (rate := getattr(self, name))}
+
+    def _repr_html_(self) -> str:
+        shown = figure if self.measure in ("cost", "band") else percent
+        claims: list[tuple[str, Any, Callable[..., str]]] = [
+            (self.measure, self, shown),
+            *((n, own, percent) for n, own in self.rates.items() if n != self.measure),
+        ]
+        claims += [(f"{self.by} = {own.value}", own, shown) for own in self.segments]
+        table = [["", "on the tested rows", "at most, on new ones"]] + [
+            [
+                name.replace("_", " "),
+                *(
+                    "-" if x is None else way(x, up=up)
+                    for x, up in ((own.estimate, False), (own.bound, True))
+                ),
+            ]
+            for name, own, way in claims
+        ]
+        said = [
+            f"It rests on {self.rows:,} {self.unit}s, at {percent(self.confidence, 12)} confidence."
+        ]
+        said += ["It is approximate, and not proven."] * (self.method == "approximate")
+        said = said if self.bound is not None else [f"There is no bound: {self.no_bound_because}."]
+        said += ["These rows contradict the stored guarantee."] * bool(self.contradicts_stored)
+        return notebook.shown("Guarantee", notebook.table(table), notebook.paragraphs(said))
 
     def withheld(self, because: str | None) -> "Guarantee":
         """The same estimates, with no bound and no verdict."""
@@ -109,6 +140,7 @@ class Guarantee(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
             method="none",
             no_bound_because=because,
             verdict=None,
+            interval=self.interval and Bounded(self.interval.estimate, None),
             segments=[replace(segment, bound=None) for segment in self.segments],
             **rates,
         )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Final, Literal, Self
 
+import numpy as np
 from msgspec.structs import force_setattr, replace
 
 from cutline.errors import CutlineError
@@ -146,6 +147,19 @@ class Record(Stored, frozen=True, kw_only=True):
                 "A rule from cutline 0.1 or from `threshold` has no probabilities. Fit it again."
             )
         return self.formula.calibration
+
+    def interval_around(self, predictions: np.ndarray) -> np.ndarray:
+        """The low ends (first row) and the high ends."""
+        guarantee, widths = self.guarantee, self.formula.widths
+        if self.target.labels:
+            raise CutlineError("Intervals are for amounts, and this rule predicts a class.")
+        bound = guarantee.interval.bound if widths and guarantee.interval else guarantee.bound
+        if bound is None:
+            raise CutlineError(
+                "This rule has no bound, and so no interval. Certify it on fresh rows."
+            )
+        half = bound * widths.at(predictions) if widths and guarantee.interval else bound
+        return np.array([predictions - half, predictions + half])
 
     @property
     def probability_names(self) -> list[str]:

@@ -47,3 +47,16 @@ class ReadOptions:
             raise CutlineError("header must be True or False. Give a position with skip_rows.")
         if self.skip_rows is not None and self.skip_rows < 0:
             raise CutlineError(f"--skip-rows cannot be negative, as {self.skip_rows} is.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShiftOptions:
+    """What to do with a table that is unlike the training rows.
+
+    Parameters
+    ----------
+    allow_shift
+        Do not warn if most rows are unlike the training rows in some column.
+    """
+
+    allow_shift: bool = False

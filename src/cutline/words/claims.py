@@ -99,9 +99,21 @@ def _cost(goal: Goal, label: int) -> str:
     return factor if amount is None else amount if factor == "1" else f"{factor} * {amount}"
 
 
+def interval_sentences(rule: Record) -> list[str]:
+    found, widths = rule.guarantee.interval, rule.formula.widths
+    if not (found and widths) or found.bound is None:
+        return []
+    least, most = (
+        figure(found.bound * size, up=True) for size in (min(widths.sizes), max(widths.sizes))
+    )
+    return [
+        f"Each row's own interval covers as many, and reaches from {least} to {most} either way."
+    ]
+
+
 def cautions(rule: Record) -> list[str]:
-    """What a reader should check before relying on the claims."""
-    said = []
+    """What a reader should know before relying on the claims."""
+    said = interval_sentences(rule)
     if column := rule.training.decisive:
         said.append(
             f"Column {column!r} nearly decides {rule.target.name!r} by itself. Is it known when "

@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from cutline.errors import for_the_caller, is_a_command
 from cutline.figures import signed, visible
 from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee
@@ -15,7 +16,7 @@ from cutline.words.segments import segment_sentences, segments_table
 
 _WIDTH = 100
 _WIDEST_NAME, _PAGE = 34, 50
-_TERMS_ON_SCREEN = 10
+_TERMS_ON_SCREEN, _LINES_OF_CLASSES, _LINES_IN_PYTHON = 10, 5, 500
 _LABELS_ON_SCREEN = 10
 
 
@@ -49,7 +50,7 @@ def guarantee_text(guarantee: Guarantee, target: Target, goal: Goal, whole: bool
 
 def wrapped(said: list[str]) -> list[str]:
     wrapper = textwrap.TextWrapper(_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
-    return [line for sentence in said for line in wrapper.wrap(visible(sentence))]
+    return [line for sentence in said for line in wrapper.wrap(visible(for_the_caller(sentence)))]
 
 
 def _heading(rule: Record) -> str:
@@ -102,16 +103,19 @@ def _main_lines(rule: Record) -> list[str]:
     if rule.objective.n_scores > 1:
         lines = [(entry.name, line) for entry in entries for line in entry.lines]
         table = _class_heading(rule) + _start(rule, 3)
+        most = _LINES_OF_CLASSES if is_a_command() else _LINES_IN_PYTHON
         table += [
-            [name, line.condition, *card.weights_text(line.weights, 3)] for name, line in lines[:5]
+            [name, own.condition, *card.weights_text(own.weights, 3)] for name, own in lines[:most]
         ]
-        shown, hidden, unit = list(map(_clipped, aligned(table, 2))), len(lines) - 5, "lines"
+        shown, hidden, unit = aligned(table, 2), len(lines) - most, "lines"
+        shown = list(map(_clipped, shown)) if is_a_command() else shown
     else:
-        is_card = rule.training.features in ("bins", "ramps")
-        shown, count = _wrapped_terms(rule, entries if is_card else entries[:_TERMS_ON_SCREEN])
+        is_all = rule.training.features in ("bins", "ramps") or not is_a_command()
+        shown, count = _wrapped_terms(rule, entries if is_all else entries[:_TERMS_ON_SCREEN])
         shown += [visible(f"  {key}") for key in card.keys(rule)]
         hidden, unit = len(entries) - count, "terms"
-    rest = [f"{hidden:,} more {unit} (see `cutline show`)"] if hidden > 0 else []
+    way = "cutline show" if is_a_command() else "rule.table()"
+    rest = [f"{hidden:,} more {unit} (see `{way}`)"] if hidden > 0 else []
     if unused := card.unused_columns(rule):
         rest.append(f"{len(unused):,} unused")
     if ignored := card.ignored_columns(rule):
@@ -125,7 +129,7 @@ def _wrapped_terms(rule: Record, entries: list[card.Entry]) -> tuple[list[str], 
     moves = card.cut_off_entries(rule)
     indent = 5 + min(max(map(len, ["(start)", *names, *(e.name for e in moves)])), _WIDEST_NAME)
     start = [f"  {name:<{indent - 2}}{weight}" for name, _, weight in _start(rule, 4)]
-    blocks, room = [], _PAGE
+    blocks, room = [], _PAGE if is_a_command() else _LINES_IN_PYTHON
     for name, entry in zip(names, entries, strict=True):
         block = _block(visible(f"  {name}"), indent, entry)
         if (room := room - len(block)) < 0:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from cutline import limits
@@ -55,6 +56,15 @@ def open_frame(table: Any) -> Source:
 def to_polars(table: Any) -> pl.DataFrame:
     if isinstance(table, list | tuple) and table and all(isinstance(row, Mapping) for row in table):
         table = _as_columns(table)
+    if (
+        isinstance(table, list | tuple)
+        and table
+        and all(isinstance(row, list | tuple) for row in table)
+    ):
+        table = np.array(table, object)
+    if isinstance(table, np.ndarray) and table.ndim == 2:
+        is_typed = table.dtype.kind != "O"
+        table = {f"x{at}": own if is_typed else own.tolist() for at, own in enumerate(table.T)}
     if isinstance(table, Mapping):
         if not any(
             isinstance(cell, Iterable) and not isinstance(cell, str) for cell in table.values()
@@ -103,8 +113,8 @@ def _converted(table: Any) -> pl.DataFrame:
     frame = nw.from_native(table, eager_only=True, pass_through=True)
     if not isinstance(frame, nw.DataFrame):
         raise CutlineError(
-            "A table is a path, a dict, a list of dicts, or a pandas, Polars or Arrow frame, "
-            f"not {type(table).__name__}."
+            "A table is a path, a dict, a list of rows, an array of two dimensions, or a pandas, "
+            f"Polars or Arrow frame, not {type(table).__name__}."
         )
     return frame.to_polars()
 
