@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cutline.errors import CutlineError
+from cutline.forks import watch_for_forks
 from cutline.version import __version__
 
 if TYPE_CHECKING:
@@ -70,6 +71,8 @@ _HOMES = {
     "plan": "certifying.plan",
     "threshold": "jobs.threshold",
 }
+
+watch_for_forks()
 
 
 def __getattr__(name: str) -> Any:

@@ -4,23 +4,28 @@ import glob
 import os
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from cutline.errors import CutlineError
 
-_TABLE_SUFFIXES = {".csv", ".tsv", ".gz", ".parquet", ".pq", ".xlsx"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".gz", ".parquet", ".pq", ".xlsx", ".xls", ".xlsb", ".ods"}
+_TABLE_SUFFIXES |= {".bz2", ".xz", ".arff", ".sas7bdat"}
 
 
-def _is_table(relative: Path) -> bool:
-    is_hidden = any(step.startswith((".", "_", "~$")) for step in relative.parts)
-    return relative.suffix.lower() in _TABLE_SUFFIXES and not is_hidden
+def is_hidden(relative: PurePath) -> bool:
+    """Spark hides its own files by an underscore. A folder such as `_day=1` is a partition."""
+    return any(step.startswith((".", "_", "~$")) and "=" not in step for step in relative.parts)
+
+
+def is_table(relative: PurePath) -> bool:
+    return relative.suffix.lower() in _TABLE_SUFFIXES and not is_hidden(relative)
 
 
 def table_files(name: str) -> list[Path]:
     """The file itself, or the tables in a folder or matching a pattern, in sorted order."""
     path = Path(os.path.expanduser(name))
     if path.is_dir():
-        found = [file for file in path.rglob("*") if _is_table(file.relative_to(path))]
+        found = [file for file in path.rglob("*") if is_table(file.relative_to(path))]
     elif path.exists() or not any(sign in name for sign in "*?["):
         return [path]
     else:

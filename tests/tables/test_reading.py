@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 import cutline
 from cutline import CutlineError, limits
-from cutline.tables.cells.text import category_key
+from cutline.tables.cells.text import fold
 from cutline.tables.chunk import Chunk
 from cutline.tables.formats import delimited
 from cutline.tables.hashing import text_hashes
@@ -349,7 +349,7 @@ def test_a_late_cell_that_does_not_fit_is_named(saved, first, late):
 
 @given(st.lists(st.text("aA\u00df\u017fsSnN/?\0\u00ff", max_size=3)))
 def test_texts_hash_alike_just_when_they_are_one_category(texts):
-    pairs = set(zip(map(category_key, texts), text_hashes(texts).tolist(), strict=True))
+    pairs = set(zip(map(fold, texts), text_hashes(texts).tolist(), strict=True))
     assert len(pairs) == len(dict(pairs)) == len({hashed for _, hashed in pairs})
     assert all((hashed == 0) == (key == "") for key, hashed in pairs)
 

@@ -12,7 +12,7 @@ from cutline.figures import cell, percent
 from cutline.progress import notes
 from cutline.rule.formula import Formula
 from cutline.rule.training import Profile
-from cutline.tables.cells.text import category_key
+from cutline.tables.cells.text import fold
 from cutline.tables.chunk import Chunk, Text
 from cutline.terms.categories import Categories
 
@@ -59,7 +59,7 @@ class Novelty:
         return found
 
     def _add_categories(self, term: Categories, cells: Text, profile: Profile | None) -> None:
-        known, keys = term.level_of(), list(map(category_key, cells.values))
+        known, keys = term.level_of(), list(map(fold, cells.values))
         odd = [at for at, key in enumerate(keys) if not key or key not in known]
         counts = np.bincount(cells.codes, minlength=len(keys)).tolist() if odd else []
         for rank, at in enumerate(odd):

@@ -14,6 +14,7 @@ from cutline.blocks.blas import serial_blas
 from cutline.blocks.passes import Runner
 from cutline.blocks.threads import map_in_order
 from cutline.errors import CutlineError
+from cutline.progress import notes
 
 R = TypeVar("R")
 
@@ -58,6 +59,16 @@ class Cluster(Runner):
     def __init__(self, client: Any) -> None:
         super().__init__()
         self._client = client
+        if not client.nthreads():
+            self._wait_for_a_worker()
+
+    def _wait_for_a_worker(self) -> None:
+        place = f"The Dask scheduler at {self._client.scheduler.address} has no workers"
+        notes.warning("%s yet. Waiting up to %d seconds for one.", place, _SECONDS_FOR_WORKERS)
+        try:
+            self._client.wait_for_workers(1, timeout=_SECONDS_FOR_WORKERS)
+        except TimeoutError:
+            raise CutlineError(f"{place}.") from None
 
     def _results(self, task: Callable[[Any], R], parts: Sequence[Any]) -> Iterator[R]:
         with self._reporting():
@@ -126,10 +137,6 @@ def connect(address: str) -> Cluster:
         raise CutlineError(f"Cannot reach a Dask scheduler at {address}: {error}.") from error
     cluster = Cluster(client)
     weakref.finalize(cluster, client.close)
-    try:
-        client.wait_for_workers(1, timeout=_SECONDS_FOR_WORKERS)
-    except TimeoutError:
-        raise CutlineError(f"The Dask scheduler at {address} has no workers.") from None
     return cluster
 
 

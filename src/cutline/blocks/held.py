@@ -3,25 +3,23 @@
 After a shuffle, or anything else unseeded, each computation gives rows in another order.
 """
 
-import pickle
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from cutline.blocks.cluster import Cluster
 from cutline.blocks.passes import Runner
+from cutline.blocks.spill import Spill, Spilled
 from cutline.errors import CutlineError
 
 
 @dataclass(frozen=True)
-class _InFile:
+class _OnDisk:
     rows: int
-    path: Path
+    spilled: Spilled
 
     def load(self) -> Any:
-        with self.path.open("rb") as file:
-            return pickle.load(file)  # We wrote it, in a folder that no other user can enter.
+        return self.spilled.load()
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class _OnWorker:
         return value
 
 
-Held = _InFile | _OnWorker
+Held = _OnDisk | _OnWorker
 
 
 def hold(
@@ -54,25 +52,15 @@ def hold(
     if isinstance(runner, Cluster):
         with runner.planning():
             return _on_workers(runner, pieces(), contents)
-    return _in_files(runner.scratch(), pieces())
+    return _on_disk(pieces())
 
 
-def _in_files(folder: Path, pieces: Sequence[Any]) -> list[Held]:
+def _on_disk(pieces: Sequence[Any]) -> list[Held]:
     import dask
 
-    save = dask.delayed(_saved, pure=False)
-    return list(dask.compute(*(save(piece, folder / str(at)) for at, piece in enumerate(pieces))))
-
-
-def _saved(value: Any, path: Path) -> _InFile:
-    try:
-        with path.open("wb") as file:
-            pickle.dump(value, file, pickle.HIGHEST_PROTOCOL)
-    except OSError as error:
-        raise CutlineError(
-            f"Cannot keep the rows in {path.parent}: {error.strerror}. Set TMPDIR to a larger disk."
-        ) from error
-    return _InFile(len(value), path)
+    spill = Spill()
+    save = dask.delayed(lambda value: _OnDisk(len(value), spill.put(value)), pure=False)
+    return list(dask.compute(*map(save, pieces), scheduler="threads"))
 
 
 def _on_workers(

@@ -1,14 +1,10 @@
 """Blocks of rows, and passes over them."""
 
 import operator
-import shutil
-import tempfile
-import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial, reduce
-from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from cutline.blocks.threads import map_in_threads
@@ -52,12 +48,6 @@ class Runner:
             self.check()
             raise
         self.check()
-
-    def scratch(self) -> Path:
-        """A new private folder, which is removed when this runner is no longer in use."""
-        folder = Path(tempfile.mkdtemp(prefix="cutline-"))
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        return folder
 
 
 def _itself(part: T) -> T:

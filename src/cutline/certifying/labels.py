@@ -12,7 +12,7 @@ from cutline import limits
 from cutline.errors import CutlineError, listing
 from cutline.progress import notes
 from cutline.rule.target import UNKNOWN, Label, Target
-from cutline.tables.cells.text import category_key
+from cutline.tables.cells.text import fold
 from cutline.tables.chunk import Chunk
 from cutline.tables.conversion import to_numbers
 from cutline.tables.table import Table
@@ -75,7 +75,7 @@ def _text_labels(table: Table, name: str, values: Counter[str | float]) -> list[
     limits.CLASSES.check(len(values), f"Column {name!r}")
     spelling: dict[str, str] = {}
     for text in sorted(map(str, values), key=lambda text: (-values[text], text)):
-        spelling.setdefault(category_key(text), text)
+        spelling.setdefault(fold(text), text)
     spelling.pop("", None)
     is_boolean = set(spelling) == {"false", "true"} and (
         table.is_file_of_text or table.raw(name).first()[0].dtype == pl.Boolean

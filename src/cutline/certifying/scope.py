@@ -16,7 +16,7 @@ from cutline.errors import CutlineError
 from cutline.figures import cell
 from cutline.rule.guarantee import Period
 from cutline.rule.target import Target
-from cutline.tables.cells.text import category_key, number_text
+from cutline.tables.cells.text import fold, number_text
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column
 from cutline.tables.table import Table
@@ -109,7 +109,7 @@ def segment_spellings(chunk: Chunk, column: Column) -> Counter[tuple[int, str]]:
         text.values[text.codes[at]] if text else _spelt(float(chunk.numbers[by][at]), is_date)
         for at in first
     )
-    names = (value if category_key(value) else NO_VALUE for value in values)
+    names = (value if fold(value) else NO_VALUE for value in values)
     found = Counter[tuple[int, str]]()
     for key, name, count in zip(keys[first].tolist(), names, counts.tolist(), strict=True):
         found[key, name] += count

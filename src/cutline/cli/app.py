@@ -3,6 +3,7 @@
 import gc
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -45,12 +46,22 @@ def _fail(message: str) -> NoReturn:
     sys.exit(2)
 
 
+def _leave(number: int, _: object) -> NoReturn:
+    """Exit as on Ctrl-C, so that a half-written output is removed."""
+    sys.exit(128 + number)
+
+
 def start() -> None:
     """The entry point of a process of our own, where collecting garbage mostly wastes time.
 
     Imports make most of the objects, and they live to the end.
     """
     gc.set_threshold(200_000)
+    # Only the moment matters to us, and Polars would refuse a zone that is an offset, as +05:30 is.
+    os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
+    for name in {"SIGTERM", "SIGHUP"}.intersection(signal.Signals.__members__):
+        if signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:
+            signal.signal(signal.Signals[name], _leave)
     try:
         main()
     finally:

@@ -22,7 +22,7 @@ def all_foldings() -> dict[str, str]:
 
 
 def spellings(key: str) -> Sequence[str]:
-    """The folded cells that have this `category_key`."""
+    """The folded cells that have this `fold`."""
     return (key,) if key else MISSING
 
 

@@ -34,6 +34,8 @@ class ColumnOptions:
         Use a column that would be left out: a date, an identifier or a counter.
     categorical
         A column whose numbers are codes, not amounts. Repeat it for more.
+    numeric
+        A column whose digits are amounts, though they look like codes. Repeat it for more.
     weight
         A column of weights, used in training only.
     task
@@ -44,6 +46,7 @@ class ColumnOptions:
     only: tuple[str, ...] = ()
     use: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
     weight: str | None = None
     task: Task | None = None
 

@@ -78,6 +78,7 @@ class _Named:
     by: list[str]
     ignore: list[str]
     categorical: list[str]
+    numeric: list[str]
     only: list[str]
     use: list[str]
 
@@ -94,6 +95,8 @@ class _Named:
                 "--target, --group, --weight, --time, --by and --ignore must name different "
                 "columns."
             )
+        if both := set(self.numeric).intersection(self.categorical):
+            raise CutlineError(f"{min(both)!r} is under both --numeric and --categorical.")
         if clash := [name for name in self.only + self.use if name in roles + self.ignore]:
             raise CutlineError(
                 f"Column {clash[0]!r} is given as an input, and as something else too."
@@ -114,14 +117,15 @@ def read_training_table(
     data: Any, target: str, options: FitOptions, read_options: ReadOptions
 ) -> tuple[Table, Roles]:
     asked = as_list([target, *as_list(options.group), *as_list(options.weight)])
-    source = open_source(data, read_options, asked)
+    source = open_source(data, read_options, [*asked, *as_list(options.numeric)])
     named = _Named.of(source, target, options)
     goal, inputs = _spelt(options.goal, source, named), named.inputs(source.names)
     table = _read(source, read_options, named, inputs, goal.columns, options.independent)
     time, weight, by = (next(iter(own), None) for own in (named.time, named.weight, named.by))
-    for name in goal.columns:
+    for name in (*goal.columns, *set(named.numeric).intersection(inputs)):
         if table.columns[name].kind != "number":
-            raise CutlineError(f"Column {name!r} must hold numbers to give a cost.")
+            use = "give a cost" if name in goal.columns else "be --numeric"
+            raise CutlineError(f"Column {name!r} must hold numbers to {use}.")
     if time:
         check_time_column(table, time)
     wanted = frozenset([*named.only, *named.use, *named.categorical, *goal.columns])
@@ -178,6 +182,7 @@ def _read(
             *(n for n in amounts if n not in inputs + named.weight),
         ],
         categorical=set(named.categorical).intersection(inputs),
+        inputs=set(inputs).difference(amounts, named.numeric),
         verbatim=[named.target, *filter(names_a_key, inputs + others)],
     )
 

@@ -17,7 +17,7 @@ from cutline.figures import exact
 from cutline.fitting.options import FitOptions
 from cutline.fitting.spec_file import ColumnEntry
 from cutline.fitting.survey import Survey
-from cutline.tables.cells.text import category_key
+from cutline.tables.cells.text import fold
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import find_columns
 
@@ -131,7 +131,7 @@ def _checked(survey: Survey, name: str, entry: ColumnEntry) -> ColumnSpec:
 
 
 def _check_groups(survey: Survey, name: str, values: list[str], place: str) -> None:
-    keys = list(map(category_key, values))
+    keys = list(map(fold, values))
     if twice := [value for value, key in zip(values, keys, strict=True) if keys.count(key) > 1]:
         raise CutlineError(f"{place} lists {twice[0]!r} twice.")
     known = survey.table.chunks([name]).total(partial(_keys, name=name), operator.or_)
@@ -142,7 +142,7 @@ def _check_groups(survey: Survey, name: str, values: list[str], place: str) -> N
 
 
 def _keys(chunk: Chunk, name: str) -> set[str]:
-    return set(map(category_key, chunk.texts[name].values))
+    return set(map(fold, chunk.texts[name].values))
 
 
 def _check_room(spec: CardSpec) -> None:

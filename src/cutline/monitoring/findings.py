@@ -15,7 +15,7 @@ from cutline.monitoring.counting import Counting, Counts, Period
 from cutline.monitoring.stability import Reference
 from cutline.rule.record import Record
 from cutline.rule.training import Profile
-from cutline.tables.cells.text import category_key
+from cutline.tables.cells.text import fold
 
 ALL_ROWS = "all rows"
 
@@ -226,13 +226,13 @@ class Findings:
 
     @cached_property
     def _segment_bounds(self) -> dict[str, float | None]:
-        """Those that the rule stores for the claim that is tested, by `category_key`."""
+        """Those that the rule stores for the claim that is tested, by `fold`."""
         guarantee = self.rule.guarantee
         is_same = (
             guarantee.by == self.counting.by_name
             and guarantee.measure == self.claim.measure != "band"
         )
-        return {category_key(own.value): own.bound for own in guarantee.segments if is_same}
+        return {fold(own.value): own.bound for own in guarantee.segments if is_same}
 
     @property
     def _log_needed(self) -> float:
@@ -253,7 +253,7 @@ class Findings:
         lines, needed = [], self._log_needed_by_others
         for key, value in named_segments(self.counts.segments, self.counting.by_name).items():
             own = self.ledger.filter(pl.col("segment") == pl.lit(key, pl.UInt64))
-            claim = replace(self.claim, bound=self._segment_bounds.get(category_key(value)))
+            claim = replace(self.claim, bound=self._segment_bounds.get(fold(value)))
             is_broken = bool(self._log_evidence(claim, own).max() >= needed)
             lines.append(
                 own.select(

@@ -7,7 +7,7 @@ import numpy as np
 
 from cutline.rule.formula import Formula
 from cutline.rule.training import Profile
-from cutline.tables.cells.text import category_key
+from cutline.tables.cells.text import fold
 from cutline.tables.chunk import Chunk
 from cutline.terms.base import Kinds
 from cutline.terms.categories import Categories
@@ -39,9 +39,9 @@ class Bins:
 
     @classmethod
     def _of_categories(cls, term: Categories, common: Sequence[str]) -> "Bins":
-        alone = {category_key(value): value for value in common if category_key(value)}
+        alone = {fold(value): value for value in common if fold(value)}
         named = (value for group in term.groups for value in group)
-        rest = tuple(value for value in named if value and category_key(value) not in alone)
+        rest = tuple(value for value in named if value and fold(value) not in alone)
         groups = (*((value,) for value in alone.values()), rest, (), ("",))
         return cls(Categories(term.column, groups, len(groups) - 2), unseen=(len(groups) - 2,))
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from cutline.errors import CutlineError, listing
 from cutline.objectives import Objective, objective_of
-from cutline.tables.cells.text import category_key
+from cutline.tables.cells.text import fold
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import Column
 from cutline.terms.base import Stored
@@ -33,7 +33,7 @@ class Label(Stored, frozen=True):
         if not isinstance(self.value, str):
             with suppress(ValueError, TypeError):
                 return float(given) == float(self.value)  # type: ignore[arg-type]
-        return category_key(str(given)) == category_key(self.text)
+        return fold(str(given)) == fold(self.text)
 
 
 class Sides(NamedTuple):
@@ -75,7 +75,7 @@ class Target(Stored, frozen=True):
         members = [(at, own) for at, label in enumerate(self.labels) for own in label.members]
         other = UNLABELLED if self.leaves_others_out else UNKNOWN
         if self.name in chunk.texts:
-            known = {category_key(label.text): at for at, label in members} | {"": UNLABELLED}
+            known = {fold(label.text): at for at, label in members} | {"": UNLABELLED}
             return chunk.texts[self.name].map(lambda key: known.get(key, other), np.int16)
         cells = chunk.numbers[self.name]
         classes = np.full(len(cells), other if self.labels else 0, np.int16)

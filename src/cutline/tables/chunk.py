@@ -1,14 +1,14 @@
 """Typed cells of a run of rows: floats with NaN for missing, or dictionary-coded text."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from cutline.tables.cells.text import category_key
+from cutline.tables.cells.text import fold
 from cutline.tables.hashing import mix_in, splitmix, text_hashes
 
 _NOISY_BITS = np.uint64(12)
@@ -21,19 +21,19 @@ class BadRow(Exception):
 
 @dataclass(frozen=True)
 class Text:
-    """Row i holds values[codes[i]]. Values are as the user spelt them, and may repeat."""
+    """Row i holds values[codes[i]]. Values are as the user spelt them, or empty for a gap, and may repeat."""
 
     codes: np.ndarray
     values: list[str]
 
     @cached_property
     def hashes(self) -> np.ndarray:
-        """Per row. Equal where the values' `category_key` is, and 0 where they are missing."""
+        """Per row. Equal where the values' `fold` is, and 0 where they are missing."""
         return text_hashes(self.values).take(self.codes)
 
     def map(self, function: Callable[[str], Any], dtype: Any) -> np.ndarray:
-        """Per row, a function of its value's `category_key`, computed once per value."""
-        keys = map(category_key, self.values)
+        """Per row, a function of its value's `fold`, computed once per value."""
+        keys = map(fold, self.values)
         return np.fromiter(map(function, keys), dtype, len(self.values)).take(self.codes)
 
     def take(self, rows: np.ndarray) -> "Text":
@@ -74,6 +74,17 @@ class Chunk:
         numbers = {name: self.numbers[name] for name in names if name in self.numbers}
         texts = {name: self.texts[name] for name in names if name in self.texts}
         return Chunk(numbers, texts, self.row_numbers, self.gapless)
+
+    def column(self, name: str) -> "Chunk":
+        """One column's cells and what is known of them, for `include`."""
+        known = {name: self.gapless[name]} if name in self.gapless else {}
+        return replace(self.only([name]), row_numbers=np.zeros(0, np.intp), gapless=known)
+
+    def include(self, other: "Chunk") -> None:
+        """Add other columns of the same rows."""
+        self.numbers.update(other.numbers)
+        self.texts.update(other.texts)
+        self.gapless.update(other.gapless)
 
     def has_gaps(self, name: str) -> bool:
         return name not in self.gapless and bool(self.is_missing(name).any())

@@ -1,13 +1,20 @@
 """A column's name and type, and finding columns by name."""
 
+import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import date
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
+from cutline.arguments import as_list
 from cutline.errors import CutlineError, listing
 from cutline.keywords import suggestion
-from cutline.tables.cells.text import BLANKS, fold
+from cutline.tables.cells.text import BLANKS, MISSING, MISSING_AMONG_NUMBERS, fold
+
+_EPOCH = date(1970, 1, 1)
 
 Kind = Literal["number", "category", "date", "ignored"]
 
@@ -23,10 +30,37 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
     """For a date, the column of times that it is counted back from, in days."""
     aside: bool = False
     """Whether it is read for another purpose, as the time or an amount, and is no input."""
+    missing: tuple[str, ...] | None = None
+    """The words that mean missing, if not the usual ones. Among numbers those still do."""
 
     @property
     def is_input(self) -> bool:
         return self.kind != "ignored" and not self.aside
+
+    @property
+    def missing_words(self) -> tuple[str, ...]:
+        """The folded cells that mean missing."""
+        if self.kind in ("number", "date"):
+            return (*MISSING_AMONG_NUMBERS, *(self.missing or ()))
+        return MISSING if self.missing is None else tuple(dict.fromkeys(("", *self.missing)))
+
+    @property
+    def missing_numbers(self) -> tuple[float, ...]:
+        """The numbers that mean missing, such as -999, or such dates as days since 1970."""
+        numbers = []
+        for word in self.missing or ():
+            with suppress(ValueError):
+                is_date = self.kind == "date"
+                numbers.append((date.fromisoformat(word) - _EPOCH).days if is_date else float(word))
+        return tuple(map(float, filter(math.isfinite, numbers)))
+
+
+def with_missing(column: Column, given: object, adds: bool = False) -> Column:
+    """The column with the user's words for missing. If it `adds`, the usual ones stay."""
+    if given is None or not (words := tuple(map(fold, as_list(given)))):
+        return column
+    usual = MISSING if adds and column.missing is None and column.kind == "category" else ()
+    return replace(column, missing=tuple(sorted({*(column.missing or usual), *words})))
 
 
 def with_anchors(columns: Iterable[Column], names: Iterable[str]) -> list[Column]:

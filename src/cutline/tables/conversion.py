@@ -1,5 +1,6 @@
 """Raw cells to the arrays of a chunk, strictly: a cell that does not fit its type is named."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,9 @@ _FIRST_ROWS = 512
 _CODE_BITS = 40
 """Whole numbers of this size are compared in full by `Chunk.cell_keys`."""
 _MAYBE_NUMBER, _PLAIN_INTEGER = r"(?i)^[\W\d_einfaty]*$", r"^-?[1-9][0-9]*$"
-_REMEDY = "Mend or empty the cell, or fit with this column under --categorical or --ignore."
+_REMEDY = (
+    "Mend the cell, give it to --missing, or fit with this column under --categorical or --ignore."
+)
 
 
 @dataclass
@@ -49,10 +52,32 @@ def as_text(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String)
 
 
+def _is_among(cells: pl.Series, words: Sequence[str], numbers: Sequence[float]) -> pl.Series:
+    if cells.dtype.is_numeric():
+        return cells.cast(pl.Float64).is_in(list(numbers)).fill_null(False)
+    text = cells.cast(pl.String).str.strip_chars(BLANKS).str.to_lowercase()
+    is_word = text.is_in(list(words)).fill_null(False)
+    return (
+        is_word | _is_among(text.cast(pl.Float64, strict=False), (), numbers)
+        if numbers
+        else is_word
+    )
+
+
+def without_missing(cells: pl.Series, words: tuple[str, ...]) -> pl.Series:
+    """The cells, with nulls for the user's own words for missing."""
+    if not (words and (cells.dtype == pl.String or cells.dtype.is_numeric())):
+        return cells
+    numbers = Column(cells.name, "number", missing=words).missing_numbers
+    return cells.zip_with(~_is_among(cells, words, numbers), cells.clear(len(cells)))
+
+
 def to_text(cells: pl.Series, column: Column) -> Text:
     codes, distinct = _distinct(as_text(cells))
     distinct = distinct.str.strip_chars(BLANKS)
     values = distinct.to_list()
+    for at in _is_among(distinct, column.missing_words, column.missing_numbers).arg_true():
+        values[at] = ""
     if (column.coded or cells.dtype.is_float()) and not cells.dtype.is_integer():
         respelt = distinct.str.contains(_MAYBE_NUMBER) & ~distinct.str.contains(_PLAIN_INTEGER)
         for at in respelt.arg_true():
@@ -74,7 +99,13 @@ def to_codes(cells: pl.Series) -> np.ndarray:
 
 
 def to_numbers(cells: pl.Series, column: Column) -> np.ndarray:
-    """Numbers, or dates as days since 1970."""
+    """Numbers, dates as days since 1970, and lengths and times of day in days."""
+    numbers = _as_numbers(without_missing(cells, column.missing or ()), column)
+    codes = column.missing_numbers
+    return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
+
+
+def _as_numbers(cells: pl.Series, column: Column) -> np.ndarray:
     if column.kind == "date":
         return _to_seconds(cells, column) / SECONDS_PER_DAY
     kind = type(cells.dtype)
@@ -82,8 +113,9 @@ def to_numbers(cells: pl.Series, column: Column) -> np.ndarray:
         return cells.to_numpy().astype(np.float64, copy=False)
     if kind is pl.Float32:  # By its short decimal, since 0.4 would otherwise lie over a cut at 0.4.
         return cells.cast(pl.String).cast(pl.Float64).to_numpy()
-    if kind is pl.Duration:
-        return cells.dt.total_seconds().cast(pl.Float64).to_numpy() / SECONDS_PER_DAY
+    if kind in (pl.Duration, pl.Time):
+        microseconds = cells.cast(pl.Duration("us")).dt.total_microseconds()
+        return microseconds.cast(pl.Float64).to_numpy() / 1e6 / SECONDS_PER_DAY
     if kind.is_numeric() or kind is pl.Boolean:
         return cells.cast(pl.Float64).to_numpy()
     return _parsed(as_text(cells), column.style or ".", "number")

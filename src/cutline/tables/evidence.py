@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from cutline.tables.cells.dates import with_iso_dates_parsed
+from cutline.tables.cells.dates import DAY_OR_YEAR, with_iso_dates_parsed
 from cutline.tables.cells.numbers import plain_numbers
 from cutline.tables.cells.readings import NUMBER_STYLES, STYLES, readings
 
 _ENOUGH_DISTINCT = 25
 _FIRST_ROWS = 500
-_AMOUNT_AND_UNIT = r"^[<>~]?\s*-?[0-9][0-9.,]*\s*([^0-9]{1,15})$"
+_AMOUNT_AND_UNIT = r"^[<>~]?\s*-?[0-9][0-9.,]*\s*([^0-9@]{1,15})$"
 _MASKED_DIGITS = r"^[xX*#]{2,}$"
 _YEAR_AND_DAY = r"^([0-9]{2})[/.-][0-9]{1,2}[/.-]([0-2][0-9]|3[01])$"
 
@@ -24,7 +24,10 @@ class Evidence:
     `counts` has, for the cells not missing (`filled`), how many can be read: in each style of
     `cells.readings`; as a `number` or a `date` in any style; as a `plain` number; and in two
     styles with different results (`two numbers`, `two dates`). `typed` cells came as numbers,
-    dates or categories already. `_shapes` adds two signs of its own.
+    dates or categories already. `whole` ones are digits alone, and `padded` if they start
+    with a zero. `digits N` is above 0 if some have that length, as `empty` and `NA` are if missing
+    cells are spelt so.
+    `_shapes` adds signs of its own.
     """
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -47,11 +50,30 @@ def examine(cells: pl.Series) -> Evidence:
         return _uniform(filled, ("typed", "number", "plain", ".", ","), seen)
     if cells.dtype in (pl.Date, pl.Datetime):
         return _uniform(filled, ("typed", "date", "dmy", "mdy", "ymd"))
-    if cells.dtype == pl.Duration:
+    if cells.dtype in (pl.Duration, pl.Time):
         return _uniform(filled, ("typed", "number", "plain", ".", ","))
+    empty = Evidence(Counter(empty=cells.null_count()))
+    if cells.dtype in (pl.Categorical, pl.Enum):
+        empty += Evidence(_gaps(readings(cells.drop_nulls().unique().cast(pl.String), ())["cell"]))
     if cells.dtype != pl.String:
-        return _uniform(filled, ("typed",))
-    cells = cells.drop_nulls()
+        return empty + _uniform(filled, ("typed",))
+    return empty + _examine_strings(cells.drop_nulls())
+
+
+def _gaps(distinct: pl.Series) -> Counter[str]:
+    return Counter({"empty": int((distinct == "").sum()), "NA": int((distinct == "na").sum())})
+
+
+def _lengths(digits: pl.Series, times: pl.Series | None = None) -> Counter[str]:
+    """Of cells that are whole numbers: how many start with a zero, and the lengths that occur."""
+    padded = digits.str.starts_with("0") & (digits.str.len_bytes() > 1)
+    lengths = Counter(f"digits {length}" for length in digits.str.len_bytes().unique())
+    return lengths + Counter(
+        padded=int(padded.sum() if times is None else times.filter(padded).sum())
+    )
+
+
+def _examine_strings(cells: pl.Series) -> Evidence:
     if len(cells) < 4 * _FIRST_ROWS or not any(map(str.isdigit, cells[0][:2])):
         return _examine_text(cells)
     first = _examine_text(cells.head(_FIRST_ROWS))
@@ -71,6 +93,8 @@ def _examine_later_text(cells: pl.Series, first: Evidence) -> Evidence:
     distinct = frozenset(few.unique().sort().head(_ENOUGH_DISTINCT))
     seen = _uniform(int(is_plain.sum()), keys, distinct)
     seen.counts.update({"hundreds": int((sizes >= 100).sum()), "above one": int((sizes > 1).sum())})
+    if marks[1:]:
+        seen.counts.update(_lengths(cells.filter(is_plain)) + Counter(whole=int(is_plain.sum())))
     return seen if is_plain.all() else seen + _examine_text(cells.filter(~is_plain))
 
 
@@ -94,13 +118,16 @@ def _shapes(distinct: pl.Series) -> Counter[str]:
 
 def _examine_text(cells: pl.Series) -> Evidence:
     texts, times = cells.alias("text").value_counts()
-    read = readings(texts).with_columns(times).filter(~pl.col("missing"))
+    read = readings(texts).with_columns(times)
+    gaps, read = _gaps(read["cell"]), read.filter(~read["missing"])
     # Only the first few are looked at below, so they must be the same few on every run.
     read = read[read["cell"].hash().arg_sort()] if read.height > _ENOUGH_DISTINCT else read
-    shapes = _shapes(read["cell"])
+    shapes = gaps + _shapes(read["cell"])
     if all(read[style].null_count() == read.height for style in STYLES):
         words = frozenset(read["cell"].head(_ENOUGH_DISTINCT))
         return Evidence(shapes + Counter(filled=int(read["count"].sum())), words)
+    whole = read.filter(pl.col("cell").str.contains("^[0-9]+$"))
+    shapes += _lengths(whole["cell"], whole["count"]) + Counter(whole=int(whole["count"].sum()))
     point, comma, dmy, mdy, ymd = map(pl.col, STYLES)
     is_number = point.is_not_null() | comma.is_not_null()
     percent = pl.col("cell").str.ends_with("%")
@@ -113,6 +140,7 @@ def _examine_text(cells: pl.Series) -> Evidence:
         "two dates": dmy != mdy,
         "dotted": (point != comma) & pl.col("cell").str.contains(".", literal=True),
         "hundreds": (point == comma) & (point.abs() >= 100),
+        "day or year": pl.col("cell").str.contains(DAY_OR_YEAR),
         "percent": is_number & percent,
         "above one": ~percent & (pl.coalesce(point, comma).abs() > 1),
     }

@@ -1,11 +1,10 @@
 """Hashes that are the same on every machine and in every release."""
 
+import unicodedata
 from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
-
-from cutline.tables.cells.text import MISSING
 
 _GOLDEN = 0x9E3779B97F4A7C15
 _CHARACTERS_AT_ONCE = 2**16
@@ -29,24 +28,24 @@ def below(hashes: np.ndarray, share: float | np.ndarray) -> np.ndarray:
 
 
 def text_hashes(texts: Sequence[str]) -> np.ndarray:
-    """Equal where texts without surrounding blanks have the same `category_key`; 0 for missing."""
+    """Equal where texts without surrounding blanks have the same `fold`; 0 for the empty one."""
     ends = np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1)
     cuts = np.flatnonzero(np.diff(ends // _CHARACTERS_AT_ONCE)) + 1
     hashes = np.concatenate([_folded_hashes(texts[a:b]) for a, b in pairwise([0, *cuts, None])])
-    hashes[np.isin(hashes, _MISSING)] = 0
+    hashes[hashes == _EMPTY] = 0
     return hashes
 
 
 def _folded_hashes(texts: Sequence[str]) -> np.ndarray:
     """The sum of a random number for each byte in its place. No UTF-8 holds the byte 255."""
-    joined = "\udcff".join(["", *texts]).casefold().encode(errors="surrogateescape")
-    raw = np.frombuffer(joined, np.uint8)
+    joined = unicodedata.normalize("NFC", "\udcff".join(["", *texts]).casefold())
+    raw = np.frombuffer(joined.encode(errors="surrogateescape"), np.uint8)
     starts = np.flatnonzero(raw == 255)
     places = np.arange(len(raw)) - np.repeat(starts, np.diff(starts, append=len(raw)))
     return np.add.reduceat(splitmix(places << 8 | raw, 0), starts)
 
 
-_MISSING = _folded_hashes(MISSING)
+[_EMPTY] = _folded_hashes([""])
 
 
 def mix_in(hashes: np.ndarray, keys: np.ndarray) -> None:

@@ -8,13 +8,18 @@ from typing import Any
 import polars as pl
 from msgspec.structs import replace
 
+from cutline.progress import notes
 from cutline.tables.cells.readings import DATE_STYLES, NUMBER_STYLES
+from cutline.tables.cells.text import MISSING
 from cutline.tables.columns import Column, Kind
 from cutline.tables.evidence import Evidence
 from cutline.tables.options import ReadOptions
 
 _STYLES = {"number": NUMBER_STYLES, "date": DATE_STYLES}
 _YEAR_FIRST = "could have its year first. Give --date-order ymd, dmy or mdy."
+_DAY_OR_YEAR = (
+    "could start with a day or a year. Give --date-order ymd for a year, or else --categorical."
+)
 _SETTLE = {
     "number": "could have a decimal mark or a thousands mark. Give --decimal . or --decimal ,",
     "date": "could have its day or its month first. Give --date-order dmy or --date-order mdy.",
@@ -38,15 +43,19 @@ def kind_of(evidence: Evidence) -> Kind:
     if 2 * counts["date"] > counts["filled"]:
         return "date"
     words = counts["filled"] - counts["number"]
-    mostly_numbers = counts["number"] >= words
+    few_words = words <= counts["filled"] / 20 or len(evidence.words) <= 3
     # Such as doors 2, 3, 4 and 5more: the words are regular answers on a short scale.
     short_scale = len(evidence.numbers) <= 12 and words >= max(10, counts["filled"] / 20)
+    mostly_numbers = counts["number"] >= words and few_words and not short_scale
     stand_ins = len(evidence.words) <= 3 and len(evidence.numbers) > 12
-    return (
-        "number"
-        if (mostly_numbers and not short_scale) or stand_ins or counts["units"]
-        else "category"
-    )
+    return "number" if mostly_numbers or stand_ins or counts["units"] else "category"
+
+
+def _is_padded(counts: Counter[str]) -> bool:
+    """Whether these are codes with leading zeros: all of one length, or many of them."""
+    lengths = sum(key.startswith("digits ") for key in counts)
+    is_regular = lengths == 1 or counts["padded"] >= counts["filled"] / 20
+    return counts["padded"] > 0 and counts["whole"] == counts["filled"] and is_regular
 
 
 def _styles_that_fit(evidence: Evidence, kind: str) -> list[str]:
@@ -89,6 +98,8 @@ class Conventions:
         given = self.read_options.decimal if kind == "number" else self.read_options.date_order
         fitting = _styles_that_fit(evidence, kind)
         only_year_first = kind == "date" and not fitting and counts["ymd"] == counts["filled"]
+        if not (given or column.style) and counts["day or year"] == counts["filled"]:
+            raise Doubt(column.name, ~pl.col("missing"), _DAY_OR_YEAR)
         if not given and (column.style == "ymd" or only_year_first):
             return "ymd"
         if not given and kind == "date" and counts["year first"] and not column.style:
@@ -115,8 +126,22 @@ class Conventions:
         )
 
 
-def infer_column(name: str, evidence: Evidence, categorical: bool) -> Column:
+def infer_column(
+    name: str,
+    evidence: Evidence,
+    categorical: bool,
+    is_input: bool,
+    missing: tuple[str, ...] | None,
+) -> Column:
     counts = evidence.counts
-    if categorical:
-        return Column(name, "category", coded=counts["plain"] == counts["filled"] > 0)
-    return Column(name, kind_of(evidence))
+    if is_input and not categorical and _is_padded(counts):
+        notes.warning(
+            "Read column %r as codes, since some start with 0. If they are amounts, give --numeric.",
+            name,
+        )
+        categorical = True
+    kind = "category" if categorical else kind_of(evidence)
+    if is_input and kind == "category" and missing is None and counts["empty"] and counts["NA"]:
+        missing = tuple(word for word in MISSING if word != "na")  # As for North America.
+    coded = categorical and counts["plain"] == counts["filled"] > 0
+    return Column(name, kind, coded=coded, missing=missing)

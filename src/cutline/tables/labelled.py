@@ -22,7 +22,7 @@ def with_target(X: Any, y: Any) -> tuple[pl.DataFrame, str]:
         raise CutlineError("With a file, the target is the name of one of its columns.")
     inputs, own_name = to_polars(X), getattr(y, "name", None)
     if hasattr(y, "to_frame") or hasattr(y, "columns"):
-        values = to_polars(y.to_frame() if hasattr(y, "to_frame") else y)
+        values = to_polars(y.to_frame() if hasattr(y, "to_frame") else y, None)
         own_name = values.columns[0] if hasattr(y, "columns") else own_name
     else:
         values = to_polars(

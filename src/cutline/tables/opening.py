@@ -11,68 +11,84 @@ import polars as pl
 
 from cutline.blocks import Runner
 from cutline.blocks.cluster import connect, is_dask
+from cutline.blocks.spill import Spill
 from cutline.errors import CutlineError, listing
 from cutline.files import table_files, watch
+from cutline.forks import check_not_forked
+from cutline.progress import unnoted
 from cutline.tables.cells.text import fold
 from cutline.tables.formats.dask_frames import open_dask_frame
-from cutline.tables.formats.delimited import open_text
-from cutline.tables.formats.frames import open_frame
-from cutline.tables.formats.parquet import open_lazy_frame, open_parquet
+from cutline.tables.formats.frames import open_frame, open_lazy_frame
+from cutline.tables.formats.partitions import with_partitions
+from cutline.tables.formats.streams import Opener
 from cutline.tables.options import ReadOptions
 from cutline.tables.source import Part, Source
 
 
 def open_source(data: Any, read_options: ReadOptions, wanted: Collection[str]) -> Source:
     """The raw cells of a path or a frame. `wanted` names the columns that will be asked for."""
+    check_not_forked()
     cluster = None if read_options.scheduler is None else connect(read_options.scheduler)
     if isinstance(data, pl.LazyFrame):
         return open_lazy_frame(data)
     if isinstance(data, str | os.PathLike):
-        return _open_files(os.fspath(data), read_options, wanted, cluster or Runner())
+        return _open_files(os.fspath(data), Opener(read_options, wanted), cluster)
     if is_dask(data) and hasattr(data, "columns"):
-        return open_dask_frame(data, cluster)
-    return open_frame(data)
+        return open_dask_frame(data, cluster, wanted)
+    return open_frame(data, wanted)
 
 
-def _open_files(
-    name: str, read_options: ReadOptions, wanted: Collection[str], runner: Runner
-) -> Source:
+def _open_files(name: str, opener: Opener, cluster: Runner | None) -> Source:
     try:
-        contents = _contents(name)
-        runner.check = watch([path for path in contents.values() if isinstance(path, Path)])
+        if name == "-":
+            return opener.stream("standard input", sys.stdin.buffer)
+        if not (paths := table_files(name)):
+            raise CutlineError(f"There are no CSV, Parquet or xlsx files at {name}.")
+        runner = cluster if cluster and all(map(Path.is_file, paths)) else Runner()
+        runner.check = watch([path.resolve() for path in paths])
         with runner.checking():
-            sources = [
-                _open_file(own, content, read_options, wanted) for own, content in contents.items()
-            ]
+            sources = [_open_file(path, opener, runner is cluster) for path in paths]
     except OSError as error:
         raise CutlineError(f"Cannot read {error.filename or name}: {error.strerror}.") from error
+    if paths != [Path(os.path.expanduser(name))]:
+        sources = with_partitions(sources, paths, name)
     return replace(sources[0] if len(sources) == 1 else _joined(name, sources), runner=runner)
 
 
-def _contents(name: str) -> dict[str, Path | bytes]:
-    """Each file by its name. A pipe can be read only once, so its bytes are kept."""
-    if name == "-":
-        return {"standard input": sys.stdin.buffer.read()}
-    if not (paths := table_files(name)):
-        raise CutlineError(f"There are no CSV, Parquet or xlsx files at {name}.")
-    return {str(path): path.resolve() if path.is_file() else path.read_bytes() for path in paths}
+def _open_file(path: Path, opener: Opener, on_cluster: bool) -> Source:
+    real = path.resolve() if path.is_file() else path
+    if not on_cluster:
+        return opener.file(str(path), real)
+    source = (own := replace(opener, spill=Spill())).file(str(path), real)
+    if not own.spill.size:
+        return source
+    return replace(source, parts=[_Packed(str(path), real, opener.read_options, opener.wanted)])
 
 
-def _open_file(
-    name: str, content: Path | bytes, read_options: ReadOptions, wanted: Collection[str]
-) -> Source:
-    if isinstance(content, Path):
-        with content.open("rb") as file:
-            magic = file.read(4)
-    else:
-        magic = content[:4]
-    if magic == b"PAR1" or name.lower().endswith(".parquet"):
-        return open_parquet(name, content)
-    if magic == b"PK\x03\x04":
-        from cutline.tables.formats.workbook import open_workbook
+@dataclass(frozen=True)
+class _Packed:
+    """A file that a worker must unpack for itself, since it cannot see our copy of the text."""
 
-        return open_workbook(name, content, read_options, wanted)
-    return open_text(name, content, read_options, wanted)
+    name: str
+    path: Path
+    read_options: ReadOptions
+    wanted: Collection[str]
+    rows = None
+
+    def _parts(self) -> list[Part]:
+        with unnoted():
+            return Opener(self.read_options, self.wanted).file(self.name, self.path).parts
+
+    def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
+        frames = [part.read(names, numbers) for part in self._parts()]
+        return pl.concat(frames, how="vertical_relaxed")
+
+    def locate(self, row: int) -> str:
+        for part in self._parts():
+            if row < (rows := part.read([], ()).height):
+                break
+            row -= rows
+        return part.locate(row)
 
 
 @dataclass(frozen=True)

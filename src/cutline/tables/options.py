@@ -19,6 +19,10 @@ class ReadOptions:
         Whether the table starts with a row of column names.
     skip_rows
         How many lines stand above the table.
+    skip_last_rows
+        How many lines stand below the table.
+    missing
+        A word or number that means missing, in place of the usual words. Repeats.
     decimal
         The decimal mark: `.` or `,`.
     date_order
@@ -33,6 +37,8 @@ class ReadOptions:
     separator: str | None = None
     header: bool | None = None
     skip_rows: int | None = None
+    skip_last_rows: int | None = None
+    missing: tuple[str, ...] = ()
     decimal: str | None = None
     date_order: str | None = None
     sheet: str | None = None
@@ -45,8 +51,12 @@ class ReadOptions:
             raise CutlineError(f"--date-order must be dmy, mdy or ymd, not {self.date_order!r}.")
         if self.header not in (None, True, False):
             raise CutlineError("header must be True or False. Give a position with skip_rows.")
-        if self.skip_rows is not None and self.skip_rows < 0:
-            raise CutlineError(f"--skip-rows cannot be negative, as {self.skip_rows} is.")
+        for flag, rows in (
+            ("--skip-rows", self.skip_rows),
+            ("--skip-last-rows", self.skip_last_rows),
+        ):
+            if rows is not None and rows < 0:
+                raise CutlineError(f"{flag} cannot be negative, as {rows} is.")
 
 
 @dataclass(frozen=True, kw_only=True)

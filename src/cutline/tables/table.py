@@ -1,19 +1,21 @@
-"""A table whose columns have types, in memory or read afresh on every pass."""
+"""A table whose columns have types, kept in memory or on disk, or read afresh on every pass."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
 import polars as pl
 
 from cutline.blocks import Blocks, Runner
+from cutline.blocks.spill import Spill, Spilled
 from cutline.errors import CutlineError
 from cutline.tables.chunk import BadRow, Chunk
 from cutline.tables.columns import Column
 from cutline.tables.conversion import BadCell, extent, to_codes, to_numbers, to_text
 from cutline.tables.source import Part
+from cutline.tables.stored import StoredFrame
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,13 @@ class Piece:
     first_row: int
     rows: int
     offset: int = 0
-    frame: pl.DataFrame | None = None
+    frame: pl.DataFrame | StoredFrame | None = None
+    ready: Mapping[Column, Chunk | Spilled] = field(default_factory=dict)
+    """The columns that have been typed already."""
 
     def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
+        if isinstance(self.frame, StoredFrame):
+            return self.frame.load(names)
         frame = self.part.read(names, numbers) if self.frame is None else self.frame
         if frame.height != self.rows and names:
             raise CutlineError(f"{self.locate(0)}: the file changed while it was being read.")
@@ -66,23 +72,40 @@ class Reader:
 
     def typed(self, piece: Piece, names: Sequence[str]) -> Chunk:
         chunk = Chunk({}, {}, np.arange(piece.first_row, piece.first_row + piece.rows))
-        names = self._with_anchors(names)
-        for name, cells in zip(names, self.raw(piece, names), strict=True):
-            column = self.columns[name]
+        fresh = []
+        for name in self._with_anchors(names):
+            if (ready := piece.ready.get(self.columns[name])) is None:
+                fresh.append(name)
+            else:
+                chunk.include(ready.load() if isinstance(ready, Spilled) else ready)
+        for name, cells in zip(fresh, self.raw(piece, fresh) if fresh else (), strict=True):
             try:
-                if column.kind in ("number", "date"):
-                    chunk.numbers[name] = to_numbers(cells, column)
-                    if column.before:
-                        chunk.numbers[name] = chunk.numbers[column.before] - chunk.numbers[name]
-                    if known := extent(chunk.numbers[name]):
-                        chunk.gapless[name] = known
-                elif column.kind == "ignored":
-                    chunk.numbers[name] = to_codes(cells)
-                else:
-                    chunk.texts[name] = to_text(cells, column)
+                _add_typed(chunk, self.columns[name], cells)
             except BadCell as bad:
                 raise cell_error(piece, bad.row, cells, bad.fault) from None
         return chunk
+
+    def readied(self, piece: Piece, names: Sequence[str], spill: Spill) -> Piece:
+        """The piece with these columns typed once and for all, and kept where its cells are."""
+        if on_disk := isinstance(piece.frame, StoredFrame):
+            names = [name for name in names if self.spelling[name] not in self.plain_numbers]
+        chunk = self.typed(piece, names)
+        alone = {self.columns[name]: chunk.column(name) for name in names}
+        ready = {key: spill.put(own) if on_disk else own for key, own in alone.items()}
+        return replace(piece, ready=ready)
+
+
+def _add_typed(chunk: Chunk, column: Column, cells: pl.Series) -> None:
+    name = column.name
+    if column.kind == "ignored":
+        chunk.numbers[name] = to_codes(cells)
+    elif column.kind == "category":
+        chunk.texts[name] = to_text(cells, column)
+    else:
+        numbers = to_numbers(cells, column)
+        chunk.numbers[name] = chunk.numbers[column.before] - numbers if column.before else numbers
+        if known := extent(chunk.numbers[name]):
+            chunk.gapless[name] = known
 
 
 def cell_error(piece: Piece, row: int, cells: pl.Series, fault: str) -> CutlineError:
@@ -96,7 +119,8 @@ class Table:
     pieces: list[Piece]
     runner: Runner
     is_file_of_text: bool
-    typed: Blocks[Chunk] | None = None
+    text: frozenset[str]
+    """The source's columns that arrive as text."""
 
     @property
     def columns(self) -> dict[str, Column]:
@@ -108,12 +132,10 @@ class Table:
 
     @property
     def in_memory(self) -> bool:
-        return self.pieces[0].frame is not None
+        return all(isinstance(piece.frame, pl.DataFrame) for piece in self.pieces)
 
     def chunks(self, names: Sequence[str]) -> Blocks[Chunk]:
         """Every row, with at least the named columns."""
-        if self.typed is not None:
-            return self.typed
         typed = partial(self.reader.typed, names=list(dict.fromkeys(names)))
         return Blocks(self.pieces, typed, self.runner)
 
@@ -129,14 +151,16 @@ class Table:
         return Blocks(self.pieces, partial(self.reader.raw, names=names), self.runner)
 
     def for_many_passes(self, names: Sequence[str]) -> "Table":
-        """The table with these columns typed once and for all, if it is in memory."""
-        untyped = replace(self, typed=None)
-        return replace(self, typed=untyped.chunks(names).kept()) if self.in_memory else self
+        """The table with these columns typed once and for all, if its cells are kept."""
+        if self.pieces[0].frame is None:
+            return self
+        ready = partial(self.reader.readied, names=list(dict.fromkeys(names)), spill=Spill())
+        return replace(self, pieces=list(Blocks(self.pieces, ready, self.runner)))
 
     def retyped(self, changed: Iterable[Column]) -> "Table":
         """The table with these columns read anew. Ignored ones give codes that tell cells apart."""
         columns = self.columns | {column.name: column for column in changed}
-        return replace(self, reader=replace(self.reader, columns=columns), typed=None)
+        return replace(self, reader=replace(self.reader, columns=columns))
 
     def rows_at(self, rows: np.ndarray, names: Sequence[str]) -> Chunk:
         """The rows at these rising positions. No others are typed."""
@@ -147,9 +171,8 @@ class Table:
 
     def head(self, names: Sequence[str], rows: int) -> Chunk:
         pieces = [piece for piece in self.pieces if piece.first_row < max(rows, 1)]
-        if self.in_memory:
-            pieces = [_shortened(piece, rows - piece.first_row) for piece in pieces]
-        chunk = Chunk.joined(list(replace(self, pieces=pieces, typed=None).chunks(names)))
+        pieces = [_shortened(piece, rows - piece.first_row) for piece in pieces]
+        chunk = Chunk.joined(list(replace(self, pieces=pieces).chunks(names)))
         return chunk if len(chunk) <= rows else chunk.take(np.arange(rows))
 
     @contextmanager
@@ -166,10 +189,11 @@ class Table:
 def _typed_at(part: tuple[Piece, np.ndarray], reader: Reader, names: Sequence[str]) -> Chunk:
     piece, rows = part
     cells = [column.gather(rows - piece.first_row) for column in reader.raw(piece, names)]
-    few = replace(piece, rows=len(rows), frame=pl.DataFrame(cells))
+    few = replace(piece, rows=len(rows), frame=pl.DataFrame(cells), ready={})
     return replace(reader.typed(few, names), row_numbers=rows)
 
 
 def _shortened(piece: Piece, rows: int) -> Piece:
-    frame = None if piece.frame is None else piece.frame.head(rows)
-    return replace(piece, rows=min(rows, piece.rows), frame=frame)
+    if not isinstance(piece.frame, pl.DataFrame):
+        return piece
+    return replace(piece, rows=min(rows, piece.rows), frame=piece.frame.head(rows), ready={})

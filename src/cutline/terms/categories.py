@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cutline.tables.cells.text import category_key
+from cutline.tables.cells.text import BLANKS, fold
 from cutline.terms.base import Kinds, OfOneColumn
 from cutline.terms.expressions import Expression, LookUp
 
@@ -27,7 +27,8 @@ class Categories(OfOneColumn, frozen=True, tag="categories"):
     def __post_init__(self) -> None:
         if not 0 <= self.other < len(self.groups):
             raise ValueError("other values have no level")
-        if len(self._named()) < sum(map(len, self.groups)):
+        values = [value.strip(BLANKS).casefold() for group in self.groups for value in group]
+        if len(set(values)) < len(values):
             raise ValueError("a category is listed twice")
 
     @property
@@ -35,10 +36,10 @@ class Categories(OfOneColumn, frozen=True, tag="categories"):
         return len(self.groups)
 
     def _named(self) -> dict[str, int]:
-        return {category_key(v): level for level, group in enumerate(self.groups) for v in group}
+        return {fold(v): level for level, group in enumerate(self.groups) for v in group}
 
     def level_of(self) -> dict[str, int]:
-        """By `category_key`, with the other ways in which a typed column would spell each value."""
+        """By `fold`, with the other ways in which a typed column would spell each value."""
         named = self._named()
         keys, others = named.keys() - {""}, dict[str, int]()
         for key in filter(_WHOLE.fullmatch, named):

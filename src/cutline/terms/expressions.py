@@ -60,7 +60,7 @@ class Steps:
 
 @dataclass(frozen=True)
 class LookUp:
-    """values[k] where `levels` gives k for the column's `category_key`, or else values[other]."""
+    """values[k] where `levels` gives k for the column's `fold`, or else values[other]."""
 
     column: str
     levels: Mapping[str, int]

@@ -9,7 +9,7 @@ import numpy as np
 
 from cutline import limits
 from cutline.errors import CutlineError
-from cutline.tables.cells.text import category_key
+from cutline.tables.cells.text import fold
 from cutline.tables.chunk import Chunk, Text
 from cutline.terms.categories import Categories
 from cutline.terms.digits import DigitFeature
@@ -73,7 +73,7 @@ def tally_categories(cells: Text) -> tuple[dict[str, int], dict[str, str]]:
     times = np.bincount(cells.codes, minlength=len(cells.values)).tolist()
     counts, spelling = Counter[str](), dict[str, str]()
     for count, value in sorted(zip(times, cells.values, strict=True), key=lambda c: (-c[0], c[1])):
-        key = category_key(value)
+        key = fold(value)
         counts[key] += count
         spelling.setdefault(key, value if key else "")
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))), spelling

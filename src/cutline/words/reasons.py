@@ -13,7 +13,7 @@ from cutline.figures import column_name
 from cutline.objectives import TwoClasses
 from cutline.rule.formula import Weighted
 from cutline.rule.record import Record
-from cutline.tables.cells.text import category_key
+from cutline.tables.cells.text import fold
 from cutline.terms.categories import Categories
 from cutline.terms.digits import DigitFeature
 from cutline.terms.expressions import Add, Constant, Expression, LookUp, Multiply, Steps
@@ -117,12 +117,12 @@ def _way(rule: Record, name: str, slope: float) -> str:
 
 
 def _of_categories(term: Categories, part: Weighted) -> Words:
-    values = [value for group in term.groups for value in group if category_key(value)]
+    values = [value for group in term.groups for value in group if fold(value)]
     each = Categories(term.column, (*((value,) for value in values), ("",), ()), len(values) + 1)
     names = [*values, "missing", "a rare or unknown value"]
     levels, weights = term.level_of(), None
     if part.term is term:
-        keys = (*map(category_key, values), "")
+        keys = (*map(fold, values), "")
         weights = tuple(
             part.weights[0][k] for k in (*(levels.get(key, term.other) for key in keys), term.other)
         )

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 
-from cutline.tables.cells.text import MISSING_AMONG_NUMBERS, category_key, fold, one_spelling
+from cutline.tables.cells.text import MISSING_AMONG_NUMBERS, fold, one_spelling
 
 NAN = float("nan")
 
@@ -46,5 +46,5 @@ def days_in(cell: object, name: str) -> float:
 
 def category_in(cell: object, name: str, coded: bool = False) -> str:
     """In the form in which categories are compared."""
-    key = category_key(_text(cell))
+    key = fold(_text(cell))
     return one_spelling(key) if coded or isinstance(cell, float) else key

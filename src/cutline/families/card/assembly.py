@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from cutline.families.card.ordinal import in_natural_order
 from cutline.families.card.spec import CardSpec, ColumnSpec
-from cutline.tables.cells.text import category_key
+from cutline.tables.cells.text import fold
 from cutline.tables.chunk import Chunk
 from cutline.terms.categories import Categories
 from cutline.terms.kinds import Term
@@ -61,7 +61,7 @@ def _of_categories(term: Categories, points: np.ndarray, stated: int) -> Lines:
     """
     keys = [(own, min(level, stated)) for level, own in enumerate(points.tolist())]
     lines = list(dict.fromkeys(keys))
-    if not in_natural_order([category_key(group[0]) for group in term.groups if group], False):
+    if not in_natural_order([fold(group[0]) for group in term.groups if group], False):
         lines.sort(key=lambda line: -line[0])
     return term.merged(list(map(lines.index, keys))), np.array([own for own, _ in lines])
 

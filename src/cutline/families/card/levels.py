@@ -9,7 +9,7 @@ from cutline.errors import CutlineError
 from cutline.families.card.codes import find_codes
 from cutline.families.card.ordinal import in_natural_order
 from cutline.families.card.spec import ColumnSpec
-from cutline.tables.cells.text import category_key
+from cutline.tables.cells.text import fold
 from cutline.tables.chunk import Chunk, Text
 from cutline.terms.categories import Categories
 from cutline.terms.learning import tally_categories
@@ -132,7 +132,7 @@ def _category_levels(name: str, cells: Text, spec: ColumnSpec, fewest: int) -> L
         below = np.cumsum([counts[key] for key in order])
         stops = [0, *(at + 1 for at in _spaced(below, below[-1], fewest)), None]
         groups = [tuple(map(spelling.__getitem__, order[a:b])) for a, b in pairwise(stops)]
-    taken, ordered = set(map(category_key, chain(*groups))), len(groups) if order else 0
+    taken, ordered = set(map(fold, chain(*groups))), len(groups) if order else 0
     rest = [key for key in counts if counts[key] >= fewest and key not in taken]
     groups += [(spelling[key],) for key in rest[:_MOST_CATEGORIES]]
     return Levels(Categories(name, (*groups, ()), len(groups)), spec, ordered, *np.empty((2, 0)))

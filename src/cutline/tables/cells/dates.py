@@ -7,11 +7,17 @@ import polars as pl
 SECONDS_PER_DAY = 86_400
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+DAY_OR_YEAR = rf"^[0-9]{{1,2}}-{MONTH}$"
+"""What Excel makes of a month such as Dec-11, and how it shows the 11th of December."""
 
 _CLOCK = (
-    r"[t\s]+(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9]))?"
+    r"[t\s:]+(?P<hour>[01]?[0-9]|2[0-3]):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9]))?"
     r"(?:[.,][0-9]+)?\s*(?P<half>[ap]m)?\s*"
     r"(?:z|utc|(?P<sign>[+-])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?$"
+)
+_TIME = (
+    r"^(?P<hour>[0-9]{1,4}):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))?"
+    r"\s*(?P<half>[ap]m)?$"
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([ T])\d\d:\d\d:\d\d)?")
 
@@ -35,12 +41,18 @@ def parse_dates(cells: pl.Expr, order: str) -> pl.Expr:
         .str.replace(rf"^{WEEKDAY}[,.\s]+", "")
         .str.replace(r"([0-9])(?:st|nd|rd|th)\b", "${1}")
         .str.replace(r"sept\b", "sep")
+        .str.replace(r"^([0-9]{1,2})([a-z]{3})([0-9]+)$", "${1}-${2}-${3}")
         .str.replace_all(r"[\s,./-]+", "-")
         .str.replace(r"^([0-9]{4}-(?:0[1-9]|1[0-2]))$", "${1}-01")
-        .str.replace(r"^([a-z]+-[0-9]{4})$", "01-${1}")
+        .str.replace(r"^([a-z]+-[0-9]{2}(?:[0-9]{2})?)$", "01-${1}")
     )
     if order == "ymd":
-        day = day.str.replace(r"^([0-4][0-9]-)", "20${1}").str.replace(r"^([5-9][0-9]-)", "19${1}")
+        day = (
+            day.str.replace(r"^([0-9]-[a-z]+)$", "0${1}")
+            .str.replace(r"^([0-9]{2})-([a-z]+)$", "01-${2}-${1}")
+            .str.replace(r"^([0-4][0-9]-[0-9])", "20${1}")
+            .str.replace(r"^([5-9][0-9]-[0-9])", "19${1}")
+        )
     day = day.str.replace(
         r"^([^-]{1,2}-[^-]+|[a-z]+-[^-]+)-([0-4][0-9])$", "${1}-20${2}"
     ).str.replace(r"^([^-]{1,2}-[^-]+|[a-z]+-[^-]+)-([5-9][0-9])$", "${1}-19${2}")
@@ -59,6 +71,14 @@ def parse_dates(cells: pl.Expr, order: str) -> pl.Expr:
         .then(pl.coalesce(_as_date(day, "%d-%B-%Y"), _as_date(day, "%B-%d-%Y")))
     )
     return date.cast(pl.Int64) * SECONDS_PER_DAY + _seconds_into_day(cells)
+
+
+def parse_times(cells: pl.Expr) -> pl.Expr:
+    """Times of day and lengths such as 36:00:00, in seconds. Null where a cell is neither."""
+    parts = cells.str.extract_groups(_TIME).struct
+    hour, minute, second = (parts.field(n).cast(pl.Float64) for n in ("hour", "minute", "second"))
+    hour = pl.coalesce(hour % 12 + 12 * (parts.field("half") == "pm").cast(pl.Int64), hour)
+    return hour * 3600 + minute * 60 + second.fill_null(0)
 
 
 def _as_date(day: pl.Expr, pattern: str) -> pl.Expr:

@@ -2,7 +2,14 @@
 
 import polars as pl
 
-from cutline.tables.cells.dates import MONTH, WEEKDAY, parse_dates
+from cutline.tables.cells.dates import (
+    DAY_OR_YEAR,
+    MONTH,
+    SECONDS_PER_DAY,
+    WEEKDAY,
+    parse_dates,
+    parse_times,
+)
 from cutline.tables.cells.numbers import CURRENCY, parse_numbers, plain_numbers
 from cutline.tables.cells.text import BLANKS, MISSING_AMONG_NUMBERS
 
@@ -12,7 +19,10 @@ STYLES = (*NUMBER_STYLES, *DATE_STYLES, "ymd")
 
 _WORDS = rf"{CURRENCY}|{MONTH}|{WEEKDAY}|[0-9](?:st|nd|rd|th)|[ap]m|utc|[etz]"
 _NUMBER_OR_DATE = rf"^(?:[^\p{{L}}]|{_WORDS})*$|^[+-]?inf(?:inity)?$"
-_DATE = r"[0-9a-z][\s,./-]+[0-9a-z]+[\s,./-]+[0-9]|^[0-9]{4}-[0-9]{2}$|^[a-z]+[ -][0-9]{4}$"
+_DATE = (
+    r"[0-9a-z][\s,./-]+[0-9a-z]+[\s,./-]+[0-9]|^[0-9]{4}-[0-9]{2}$|^[a-z]+(?:[ -][0-9]{2}|-)[0-9]{2}$"
+    rf"|^[0-9]{{1,2}}[a-z]{{3}}[0-9]{{2}}|{DAY_OR_YEAR}"
+)
 
 
 def readings(texts: pl.Series, styles: tuple[str, ...] = STYLES) -> pl.DataFrame:
@@ -38,6 +48,10 @@ def _parse(cells: pl.Series, style: str) -> pl.Series:
     if style in NUMBER_STYLES:
         if not (plain := plain_numbers(cells, style)).has_nulls():
             return plain
+        if (is_time := cells.str.contains(":", literal=True)).any():
+            seconds = cells.to_frame().select(parse_times(pl.col("cell"))).to_series()
+            days = pl.Series(seconds.to_numpy() / SECONDS_PER_DAY, nan_to_null=True)
+            return days.zip_with(is_time, _parse(cells.str.replace_all(":", "?"), style))
         values = parse_numbers(pl.col("cell"), "." if style == "." else ",")
     else:
         values = parse_dates(pl.col("cell"), style)

@@ -1,5 +1,6 @@
 """When two spellings are the same name, label or category, and when a cell is missing."""
 
+import unicodedata
 from contextlib import suppress
 
 BLANKS = " \t\r\n\xa0\u3000"
@@ -20,14 +21,11 @@ MISSING_AMONG_NUMBERS = (
 
 
 def fold(text: str) -> str:
-    """The form in which texts are compared: without surrounding blanks or letter case."""
-    return text.strip(BLANKS).casefold()
+    """The form in which texts are compared: without surrounding blanks or letter case.
 
-
-def category_key(text: str) -> str:
-    """Like `fold`, with every way to write a missing value as the empty string."""
-    key = fold(text)
-    return "" if key in MISSING else key
+    An accent is the same whether it is part of its letter or follows it, as macOS writes it.
+    """
+    return unicodedata.normalize("NFC", text.strip(BLANKS).casefold())
 
 
 def number_text(number: float) -> str:

@@ -21,6 +21,7 @@ class DaskPart:
     partition: Held
     index: int
     positions: dict[str, int]
+    wanted: Collection[str]
 
     @property
     def rows(self) -> int:
@@ -28,19 +29,19 @@ class DaskPart:
 
     def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
         columns = self.partition.load().iloc[:, [self.positions[name] for name in names]]
-        return pl.DataFrame(dict(zip(names, to_polars(columns), strict=True)))
+        return pl.DataFrame(dict(zip(names, to_polars(columns, self.wanted), strict=True)))
 
     def locate(self, row: int) -> str:
         return f"the table's partition {self.index}, row {row + 1}"
 
 
-def open_dask_frame(frame: Any, cluster: Runner | None) -> Source:
+def open_dask_frame(frame: Any, cluster: Runner | None, wanted: Collection[str]) -> Source:
     limits.COLUMNS.check(len(frame.columns), "the table")
     names, runner = distinct_names(map(str, frame.columns)), runner_for(frame, cluster)
     positions = {name: at for at, name in enumerate(names)}
     partitions = hold(runner, frame.to_delayed, _cell_hashes)
     parts: list[Part] = [
-        DaskPart(partition, at, positions)
+        DaskPart(partition, at, positions, wanted)
         for at, partition in enumerate(partitions)
         if partition.rows
     ]

@@ -1,37 +1,46 @@
-"""The encoding and the field separator of a text file."""
+"""How a text file is written: its encoding, what separates fields, and what quotes them."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from cutline.errors import CutlineError
 from cutline.progress import notes
 
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SEPARATORS = "\t;|,"
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _SAMPLE_CHARACTERS = 20_000
 
 
-def to_utf8(raw: bytes, encoding: str | None, place: str, *, announce: bool = False) -> bytes:
-    if encoding is None and raw.isascii():
-        return raw
-    try:
-        text = raw.decode(encoding) if encoding else _decode(raw, place, announce)
-    except (LookupError, UnicodeError) as error:
-        raise CutlineError(f"Cannot read {place} with --encoding {encoding}: {error}.") from error
-    return text.removeprefix("\ufeff").encode()
+@dataclass(frozen=True)
+class Dialect:
+    separator: str
+    quote: str
+
+    @classmethod
+    def of(cls, lines: Sequence[str], separator: str | None, place: str) -> "Dialect":
+        separator = find_separator(lines, separator, place)
+        edge, sample = re.escape(separator), "\n".join(lines)
+        single, double = (
+            len(re.findall(rf"(?m)(?:^|{edge}) *{q}[^{q}\n]*{q} *(?={edge}|$)", sample))
+            for q in "'\""
+        )
+        # A few such fields may be a quoted phrase, or the 's of Dutch towns.
+        return cls(separator, "'" if single and not double and 4 * single >= len(lines) else '"')
 
 
-def _decode(raw: bytes, place: str, announce: bool) -> str:
+def find_encoding(sample: bytes, place: str) -> str:
+    """That of a whole file, from a line of it that has bytes beyond ASCII."""
     from charset_normalizer import from_bytes
 
     # A table is mostly punctuation, which the default threshold takes for a wrong encoding.
-    matches = from_bytes(raw, cp_isolation=_ENCODINGS, threshold=float("inf"))
-    best = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    if best is None:
+    matches = from_bytes(sample, cp_isolation=["utf_8", "cp1252"], threshold=float("inf"))
+    if "utf_8" in (found := [match.encoding for match in matches]):
+        return "utf-8"
+    if not found:
         raise CutlineError(f"{place} is not UTF-8, UTF-16 or Windows-1252. Give its --encoding.")
-    if announce and not best.encoding.startswith("utf"):
-        notes.warning("Read %s as Windows-1252. If it is not, give its --encoding.", place)
-    return str(best)
+    notes.warning("Read %s as Windows-1252. If it is not, give its --encoding.", place)
+    return "cp1252"
 
 
 def find_separator(lines: Sequence[str], given: str | None, place: str) -> str:

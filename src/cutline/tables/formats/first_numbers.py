@@ -32,4 +32,13 @@ def _is_plain(cells: list[str]) -> bool:
     """Whether all are numbers with one reading. Beside 840, 1.504 could be over a thousand."""
     dotted = [cell for cell in cells if "." in cell]
     in_doubt = 0 < len(dotted) < len(cells) and all(map(_MAYBE_THOUSANDS.fullmatch, dotted))
-    return bool(cells) and all(map(_PLAIN.fullmatch, cells)) and not in_doubt
+    return (
+        bool(cells) and all(map(_PLAIN.fullmatch, cells)) and not (in_doubt or _like_codes(cells))
+    )
+
+
+def _like_codes(cells: list[str]) -> bool:
+    """Whether they have leading zeros, or are all so long that later ones may."""
+    digits = [cell for cell in cells if cell.isdecimal() and len(cell) > 1]
+    is_even = len(digits) == len(cells) and len(set(map(len, digits))) == 1
+    return is_even or any(cell.startswith("0") for cell in digits)

@@ -1,28 +1,17 @@
-"""Parquet files and Polars lazy frames, read a run of rows at a time."""
+"""Parquet files, read a run of rows at a time."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
 from cutline import limits
-from cutline.blocks import Runner
-from cutline.errors import CutlineError
 from cutline.tables.columns import distinct_names
-from cutline.tables.formats.frames import is_text
+from cutline.tables.formats.frames import is_text, plainly_typed, reading
 from cutline.tables.source import Part, Source
 
 _PART_CELLS = 6 * 2**20
-
-
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise CutlineError(f"Cannot read {name}: {str(error).splitlines()[0]}.") from error
 
 
 @dataclass(frozen=True)
@@ -35,25 +24,16 @@ class ScannedPart:
 
     def read(self, names: Sequence[str], numbers: Collection[str]) -> pl.DataFrame:
         columns = [pl.nth(self.positions[name]).alias(name) for name in names]
-        with _reading(self.name):
-            return self.scan.slice(self.start, self.rows).select(columns).collect()
+        with reading(self.name):
+            return plainly_typed(self.scan.slice(self.start, self.rows).select(columns).collect())
 
     def locate(self, row: int) -> str:
         return f"{self.name}, row {self.start + row + 1}"
 
 
-def open_lazy_frame(frame: pl.LazyFrame) -> Source:
-    """The query's rows, in a private file. Run twice, it could give them in another order."""
-    runner = Runner()
-    copy = runner.scratch() / "rows"
-    with _reading("the lazy frame"):
-        frame.sink_parquet(copy, compression="lz4", statistics=False, row_group_size=2**16)
-    return replace(open_parquet("the table", copy), runner=runner)
-
-
 def open_parquet(name: str, content: Path | bytes) -> Source:
     scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
-    with _reading(name):
+    with reading(name):
         schema, rows = scan.collect_schema(), scan.select(pl.len()).collect().item()
     limits.COLUMNS.check(len(schema), name)
     names = distinct_names(schema)
@@ -72,7 +52,7 @@ def _rows_per_part(name: str, scan: pl.LazyFrame, rows: int, columns: int) -> in
     most = 1 << (_PART_CELLS // max(columns, 16)).bit_length() - 1
     if rows <= most:
         return most
-    with _reading(name):
+    with reading(name):
         first_column = scan.head(most).select(pl.nth(0)).collect(engine="in-memory").to_series()
     group = first_column.chunk_lengths()[0]
     return group * max(most // 2 // group, 1)

@@ -7,11 +7,15 @@ whatever it cannot vouch for goes to the csv module, which is slower and does bo
 import csv
 import io
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from cutline import limits
 from cutline.progress import notes
+from cutline.tables.formats.dialect import Dialect
+from cutline.tables.formats.quotes import are_regular
 
 
 class BadRecord(Exception):
@@ -21,12 +25,14 @@ class BadRecord(Exception):
         self.line, self.fault = line, fault
 
 
-def records(text: str, separator: str, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+def records(text: str, dialect: Dialect, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     """Every record, empty ones too, with the line that it starts on."""
     lines: Iterator[str] = io.StringIO(text, newline=None)
-    if separator == " ":
+    if dialect.separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_BYTES.most))
+    marks: dict[str, Any] = {"delimiter": dialect.separator, "quotechar": dialect.quote}
+    reader = csv.reader(lines, skipinitialspace=True, strict=strict, **marks)
     line = 1
     try:
         for record in reader:
@@ -37,10 +43,10 @@ def records(text: str, separator: str, strict: bool = False) -> Iterator[tuple[i
 
 
 def data_records(
-    text: str, separator: str, width: int, skipped: list[int] | None = None
+    text: str, dialect: Dialect, width: int, skipped: list[int] | None = None
 ) -> Iterator[tuple[int, list[str]]]:
     """The records that are rows. In a table of one column, an empty line is a missing value."""
-    for line, record in records(text, separator, strict=True):
+    for line, record in records(text, dialect, strict=True):
         if any(map(str.strip, record)):
             if len(record) != width:
                 raise BadRecord(line, f"has {len(record)} field(s), where the table has {width}")
@@ -52,26 +58,26 @@ def data_records(
 
 
 def parse(
-    text: bytes, separator: str, names: Sequence[str], numbers: Collection[str], decimal: str
+    text: bytes, dialect: Dialect, names: Sequence[str], numbers: Collection[str], decimal: str
 ) -> pl.DataFrame:
     """Cells as text, except that columns among `numbers` are floats if all their cells are."""
-    quoted = b'"' in text
+    separator, quoted = dialect.separator, dialect.quote.encode() in text
     if separator == " " and not quoted:
         text = b"\n".join(b" ".join(line.split()) for line in text.splitlines())
-    if not (quoted and (separator == " " or f'{separator} "'.encode() in text)):
+    if not (quoted and (separator == " " or not are_regular(text, dialect))):
         for as_numbers in (numbers, ()) if numbers else ((),):
-            frame = _parse_with_polars(text, separator, names, as_numbers, decimal)
+            frame = _parse_with_polars(text, dialect, names, as_numbers, decimal)
             if frame is not None and _is_whole(frame, text, separator, quoted):
                 return frame
     skipped: list[int] = []
-    rows = [record for _, record in data_records(text.decode(), separator, len(names), skipped)]
+    rows = [record for _, record in data_records(text.decode(), dialect, len(names), skipped)]
     if skipped:
         notes.warning("Left out %d row(s) in which every cell is empty.", len(skipped))
     return pl.DataFrame(rows, schema=dict.fromkeys(names, pl.String), orient="row")
 
 
 def _parse_with_polars(
-    text: bytes, separator: str, names: Sequence[str], numbers: Collection[str], decimal: str
+    text: bytes, dialect: Dialect, names: Sequence[str], numbers: Collection[str], decimal: str
 ) -> pl.DataFrame | None:
     schema = {name: pl.Float64 if name in numbers else pl.String for name in names}
     missing = dict.fromkeys(numbers, "?" if b"?" in text else "NA") if numbers else None
@@ -79,12 +85,13 @@ def _parse_with_polars(
         frame = pl.read_csv(
             text,
             has_header=False,
-            separator=separator,
+            separator=dialect.separator,
+            quote_char=dialect.quote,
             schema=schema,
             null_values=missing,
             decimal_comma=decimal == ",",
         )
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, OSError):  # It takes text that starts with x^ for zlib.
         return None
     # Polars would take the thousands mark in 1.234 for a second decimal mark.
     may_hold_points = decimal == "," and numbers and b"." in text

@@ -1,58 +1,130 @@
-"""The bytes of a text file, which may be gzipped or come from a pipe."""
+"""One look through a text file: where its bytes lie, their encoding, and where it can be cut."""
 
-import gzip
+import codecs
 import io
-import zlib
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO, Any
 
 from cutline import limits
+from cutline.blocks.spill import Spill
 from cutline.errors import CutlineError
+from cutline.tables.formats.dialect import Dialect, find_encoding
+from cutline.tables.formats.quotes import ends_in_quotes
 
-_BYTES_AT_ONCE = 2**24
-_GZIP = b"\x1f\x8b"
+_BLOCK_BYTES = 2**18
+"""Small enough to stay in cache while it is searched."""
+_ASCII = bytes(range(128))
 
 
 @dataclass(frozen=True)
 class TextFile:
     name: str
-    content: Path | bytes
+    home: Path | Spill
+    """The file itself, or where its text was put once unpacked."""
+    encoding: str
+    cuts: list[int]
+    """Where the text starts, some places between two records, and where it ends."""
+
+    def raw(self, start: int, stop: int) -> bytes:
+        if isinstance(self.home, Spill):
+            return self.home.read(start, stop - start)
+        with self.home.open("rb") as file:
+            file.seek(start)
+            return file.read(stop - start)
+
+    def line_at(self, place: int) -> int:
+        earlier = range(self.cuts[0], place, _BLOCK_BYTES)
+        return 1 + sum(self.raw(at, min(at + _BLOCK_BYTES, place)).count(b"\n") for at in earlier)
+
+    def decoded(self, raw: bytes, start: int) -> str:
+        """The text of bytes that were read from this place."""
+        try:
+            return raw.decode(self.encoding).removeprefix("\ufeff")
+        except UnicodeDecodeError as error:
+            raise CutlineError(
+                f"{self.name}, line {self.line_at(start + error.start)} has a byte "
+                f"({raw[error.start]:#x}) that is not {self.encoding}, as the rest is. "
+                "Mend that line, or give --encoding."
+            ) from None
+
+
+@dataclass
+class Lines:
+    """A stream as blocks of whole lines, in an encoding that agrees with ASCII."""
+
+    name: str
+    first: bytes
+    rest: Iterator[bytes]
     encoding: str | None
+    is_recoded: bool
 
-    def open(self) -> BinaryIO:
-        return (
-            self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
-        )
+    @classmethod
+    def of(cls, name: str, stream: Any, encoding: str | None) -> "Lines":
+        try:
+            encoding = encoding and codecs.lookup(encoding).name.removesuffix("-sig")
+        except LookupError:
+            raise CutlineError(f"--encoding {encoding!r} is not an encoding.") from None
+        if not encoding and stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            encoding = "utf-16"
+        if is_recoded := bool(re.match("utf-(16|32)", encoding or "")):
+            blocks, encoding = _recoded(stream, encoding, name), "utf-8"
+        else:
+            blocks = _blocks(stream, name)
+        first = next(blocks, b"")
+        if b"\0" in first:
+            raise CutlineError(f"{name} is not a table in text. If it is, give its --encoding.")
+        if b"\r" in first.rstrip() and b"\n" not in first.rstrip():  # As old Macs end lines.
+            blocks, is_recoded = (own.replace(b"\r", b"\n") for own in chain([first], blocks)), True
+            first = next(blocks)
+        return cls(name, first, blocks, encoding, is_recoded)
 
-    def starts_with(self, *prefixes: bytes) -> bool:
-        with self.open() as file:
-            return file.read(4).startswith(prefixes)
+    def head(self, count: int) -> bytes:
+        """At least so many lines from the start, if there are as many."""
+        while self.first.count(b"\n") < count and (more := next(self.rest, b"")):
+            self.first += more
+        return self.first
 
-    def is_packed(self) -> bool:
-        return self.starts_with(_GZIP)
+    def scanned(self, dialect: Dialect, home: Path | Spill, part_bytes: int) -> TextFile:
+        """Read to the end, copying the text to `home` unless that is the file."""
+        cuts = [place := home.size if isinstance(home, Spill) else 0]
+        encoding, is_open = self.encoding, False
+        for block in chain([self.first], self.rest):
+            if place - cuts[-1] >= part_bytes and not is_open:
+                cuts.append(place)
+            if isinstance(home, Spill):
+                home.append(block)
+            if not encoding and not block.isascii():
+                encoding = find_encoding(_least_like_ascii(block.splitlines()), self.name)
+            was_open, is_open = is_open, ends_in_quotes(block, dialect, is_open)
+            place += len(block)
+            if was_open and is_open and place - cuts[-1] > part_bytes + limits.ROW_BYTES.most:
+                break  # A quote was never closed, and parsing this far will name its line.
+        return TextFile(self.name, home, encoding or "utf-8", [*cuts, place])
 
-    def size(self) -> int:
-        with self.open() as file:
-            return file.seek(0, io.SEEK_END)
 
-    def raw(self, start: int, stop: int | None) -> bytes:
-        """A stretch of the file's bytes, unpacked. No `stop` means all of them."""
-        with self.open() as file:
-            if not self.is_packed():
-                file.seek(start)
-                return file.read(-1 if stop is None else stop - start)
-            try:
-                return _unpack(gzip.GzipFile(fileobj=file), stop, self.name)
-            except (OSError, EOFError, zlib.error) as error:
-                raise CutlineError(f"{self.name} is a damaged gzip file: {error}.") from error
+def _least_like_ascii(lines: Iterable[bytes]) -> bytes:
+    """One line speaks for the file. A stray byte among UTF-8 should not be the one."""
+    return max(lines, key=lambda line: len(line.translate(None, _ASCII)))
 
 
-def _unpack(packed: gzip.GzipFile, stop: int | None, place: str) -> bytes:
-    if stop is not None:
-        return packed.read(stop)
-    unpacked = io.BytesIO()
-    while piece := packed.read(_BYTES_AT_ONCE):
-        unpacked.write(piece)
-        limits.UNPACKED_BYTES.check(unpacked.tell(), place)
-    return unpacked.getvalue()
+def _blocks(stream: IO[Any], name: str) -> Iterator[Any]:
+    while block := stream.read(_BLOCK_BYTES):
+        rest = stream.readline(limits.ROW_BYTES.most + 1)
+        limits.ROW_BYTES.check(len(rest), name)
+        yield block + rest
+
+
+def _recoded(stream: Any, encoding: str | None, name: str) -> Iterator[bytes]:
+    """UTF-16 and UTF-32 cannot be cut at line ends, so they become UTF-8 first."""
+    text = io.TextIOWrapper(stream, encoding, newline="")
+    try:
+        yield from map(str.encode, _blocks(text, name))
+    except UnicodeError as error:
+        raise CutlineError(f"Cannot read {name} as {encoding}: {error}.") from error
+    finally:
+        if not stream.closed:
+            text.detach()

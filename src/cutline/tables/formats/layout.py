@@ -1,4 +1,4 @@
-"""Where a table starts among the first rows of a file or sheet, and whether it has a header."""
+"""Where a table starts and ends among the rows of a file or sheet, and whether it has a header."""
 
 import re
 from collections import Counter
@@ -9,7 +9,9 @@ import polars as pl
 
 from cutline import limits
 from cutline.errors import CutlineError
+from cutline.progress import notes
 from cutline.tables.cells.numbers import CURRENCY
+from cutline.tables.cells.readings import readings
 from cutline.tables.cells.text import MISSING_AMONG_NUMBERS, fold
 from cutline.tables.columns import distinct_names
 from cutline.tables.options import ReadOptions
@@ -46,10 +48,34 @@ def find_layout(
         _is_header(table[top:], named) if read_options.header is None else read_options.header
     )
     if has_header:
-        return Layout(distinct_names(rows[filled[top]]), filled[top] + 1)
+        below = [rows[at] for at in filled[top + 1 :]]
+        return Layout(_names(rows[filled[top]], below, place), filled[top] + 1)
     # Without a header below them, sparse rows of figures are data, not titles.
     first = next((at for at in range(top) if any(map(_FIGURES.fullmatch, table[at]))), top)
     return Layout(distinct_names([None] * len(table[top])), filled[first])
+
+
+def _names(header: Row, below: list[Row], place: str) -> list[str]:
+    """R writes no name above its row names. Other columns with cells but no name get a note."""
+    if (
+        below
+        and all(len(row) == len(header) + 1 for row in below)
+        and all(r[-1] for r in below[:1])
+    ):
+        header = ["", *header]
+    whole = [row for row in below if len(row) == len(header)]
+    unnamed = [
+        str(at + 1)
+        for at, name in enumerate(header)
+        if at and not name.strip() and any(row[at].strip() for row in whole)
+    ]
+    if unnamed:
+        notes.warning(
+            "In %s, column %s has cells but no name. Check that each name is above its own column.",
+            place,
+            ", ".join(unnamed[:12]),
+        )
+    return distinct_names(header)
 
 
 def _filled(row: Row) -> int:
@@ -63,7 +89,11 @@ def _top_row(table: list[list[str]], named: set[str]) -> int:
     matches = [len(named.intersection(row)) * (2 * _filled(row) >= widest) for row in table[:20]]
     if max(matches):
         return max(range(len(matches)), key=lambda at: (matches[at], _filled(table[at]), -at))
-    full = (at for at, row in enumerate(table) if len(row) == usual and 2 * _filled(row) > widest)
+    full = (
+        at
+        for at, row in enumerate(table)
+        if usual - (at == 0 < usual - 2) <= len(row) <= usual and 2 * _filled(row) > widest
+    )
     return next(full, 0)
 
 
@@ -96,13 +126,41 @@ def _stands_out(top: Row, below: list[list[str]]) -> bool:
     return any(all(row[at] != cell for row in below) for at, cell in enumerate(top))
 
 
+def rows_below_the_table(last: Sequence[Row], width: int, place: str) -> int:
+    """How many of the last rows are remarks below an empty row, counting the empty ones."""
+    below = 0
+    for count, row in enumerate(reversed(last), 1):
+        cells = [cell for cell in row if cell.strip()]
+        is_sparse = len(row) < width or 2 * len(cells) < width
+        if not cells:
+            below = count
+        elif not (len(cells) <= 2 and is_sparse and any(map(str.isalpha, cells[0]))):
+            break
+    if remarks := [" ".join(row).strip() for row in last[len(last) - below :] if _filled(row)]:
+        notes.warning("Left out the end of %s, from %r on.", place, remarks[0][:80])
+    return below if remarks else 0
+
+
 def refuse_totals(cells: pl.DataFrame, locate: Callable[[int], str]) -> None:
     """Raise on a last row of totals, which would pass for one enormous case."""
     for column in cells[:, :2] if cells.height > 1 else ():
         last = column[-1]
         is_total = isinstance(last, str) and fold(last).rstrip(":") in _TOTALS
-        if is_total and (column == last).sum() == 1:
-            raise CutlineError(f"{locate(cells.height - 1)} looks like a row of totals. Delete it.")
+        if is_total and (column == last).sum() == 1 and any(map(_ends_in_a_total, cells)):
+            raise CutlineError(
+                f"{locate(cells.height - 1)} looks like a row of totals. "
+                "Delete it, or give --skip-last-rows."
+            )
+
+
+def _ends_in_a_total(column: pl.Series) -> bool:
+    """Whether the last cell is as large as several above it together, or the column's only gap."""
+    if column.dtype.is_temporal():
+        return False
+    read = readings(column.tail(1000).cast(pl.String), (".", ","))
+    sizes = read["."].fill_null(read[","]).abs().fill_null(0).to_numpy()
+    is_sum = sizes[-1] > sizes[:-1].max() and sizes[-1] >= 0.9 * sizes[:-1].sum()
+    return bool(is_sum) or read["missing"].arg_true().to_list() == [len(sizes) - 1]
 
 
 def refuse_second_header(cells: pl.DataFrame, locate: Callable[[int], str]) -> None:

@@ -1,0 +1,44 @@
+"""The files of statistics programs: Weka's ARFF, SAS and Stata."""
+
+import io
+from collections.abc import Collection
+from typing import Any
+
+from cutline.errors import CutlineError
+from cutline.tables.formats.frames import frame_source, to_polars
+from cutline.tables.source import Source
+
+KINDS = ("ARFF", "SAS", "SAS transport", "Stata")
+
+
+def open_statistical(
+    name: str, kind: str, content: bytes, encoding: str | None, wanted: Collection[str]
+) -> Source:
+    try:
+        table = _arff(content, encoding) if kind == "ARFF" else _by_pandas(kind, content, encoding)
+    except ImportError:
+        raise CutlineError(
+            f"{name} is a {kind} file. To read it, install cutline with its `stats` extra."
+        ) from None
+    except Exception as error:  # On a damaged file, these readers raise errors of every type.
+        raise CutlineError(f"Cannot read {name} as {kind}: {error}. Save it as CSV.") from error
+    frame = to_polars(table, wanted)
+    return frame_source(frame, name, range(1, frame.height + 1))
+
+
+def _arff(content: bytes, encoding: str | None) -> dict[str, Any]:
+    from scipy.io import arff
+
+    rows, _ = arff.loadarff(io.StringIO(content.decode(encoding or "utf-8-sig"), newline=None))
+    columns = {name: rows[name] for name in rows.dtype.names}
+    kinds = {"S": str, "M": "datetime64[ms]", "f": float}
+    return {name: own.astype(kinds[own.dtype.kind]) for name, own in columns.items()}
+
+
+def _by_pandas(kind: str, content: bytes, encoding: str | None) -> Any:
+    import pandas as pd
+
+    if kind == "Stata":
+        return pd.read_stata(io.BytesIO(content))
+    form = "sas7bdat" if kind == "SAS" else "xport"
+    return pd.read_sas(io.BytesIO(content), format=form, encoding=encoding or "cp1252")
