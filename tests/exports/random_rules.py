@@ -92,6 +92,7 @@ def _categories(rng, name, values):
 def _terms(rng):
     kinds, plain = _categories(rng, KIND, HOSTILE), Factor("plain", 0.4, 1.0, (-2.0, 11.0))
     ramp = Ranges("ramp", (0.1,), 0, (2.75,))
+    coded = Ranges("ramp", (1.0,), 0, codes=((-9.0, -1.5),))
     return [
         _ranges(rng, "steps"),
         _ranges(rng, "ramp", ramps=True),
@@ -104,6 +105,8 @@ def _terms(rng):
         Product((plain, Factor("steps", 0.0))),
         IsMissing("plain"),
         Pair((Gate(kinds, (1.0, 0.0, 1.0)), Gate(ramp, (0.0, 1.0)))),
+        Pair((Gate(ramp, (1.0, 0.0)), Gate(kinds, (0.0, 1.0, 1.0)))),
+        Pair((Gate(coded, (0.0, 1.0, 0.0)), Gate(Ranges("steps", (0.4,), 0), (1.0, 0.0)))),
     ]
 
 

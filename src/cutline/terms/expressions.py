@@ -116,6 +116,21 @@ class Codes:
 
 
 @dataclass(frozen=True)
+class BySign:
+    """One of three values, as `test` is below 0, at 0 or above it."""
+
+    test: "Expression"
+    below: "Expression"
+    zero: "Expression"
+    above: "Expression"
+
+    def evaluate(self, chunk: Chunk) -> np.ndarray:
+        test = self.test.evaluate(chunk)
+        others = np.where(test < 0, self.below.evaluate(chunk), self.zero.evaluate(chunk))
+        return np.where(test > 0, self.above.evaluate(chunk), others)
+
+
+@dataclass(frozen=True)
 class PythonOnly:
     """A value that no export can express."""
 
@@ -123,7 +138,13 @@ class PythonOnly:
     evaluate: Callable[[Chunk], np.ndarray]
 
 
-Expression = Constant | Cell | Steps | LookUp | Add | Multiply | Divide | Codes | PythonOnly
+Expression = (
+    Constant | Cell | Steps | LookUp | Add | Multiply | Divide | Codes | BySign | PythonOnly
+)
+
+
+def times(factor: float, node: Expression) -> Expression:
+    return node if factor == 1 else Multiply(Constant(factor), node)
 
 
 def chain(node: Expression) -> list[Expression]:

@@ -76,19 +76,6 @@ class Ranges(OfOneColumn, frozen=True, tag="ranges"):
     def values(self, chunk: Chunk) -> np.ndarray:
         return self._with_codes(np.arange(self.width), ramps=[]).evaluate(chunk)
 
-    def choosing(self, values: np.ndarray, gaps: int) -> Expression:
-        """values[k] at level k, with no ramps. Missing values have the level `gaps`."""
-        groups = [
-            *enumerate(self.codes, len(self.cuts) + 1),
-            *[(gaps, self.blanks)] * bool(self.blanks),
-        ]
-        steps = Steps(self.column, self.cuts, gaps, values)
-        return (
-            Codes(self.column, tuple((own, values[[k]]) for k, own in groups), steps)
-            if groups
-            else steps
-        )
-
     def lowered(self, weights: np.ndarray) -> Expression:
         return self._with_codes(weights, self.ramps)
 
@@ -145,5 +132,9 @@ class Ranges(OfOneColumn, frozen=True, tag="ranges"):
             yield GAP_COUNTS_AS, self.column, counts_as + too
 
 
+def code_name(code: float) -> str:
+    return f"code {cell(code, 'number')}"
+
+
 def _listed(codes: list[float]) -> str:
-    return ", ".join("(missing)" if np.isnan(c) else f"code {cell(c, 'number')}" for c in codes)
+    return ", ".join("(missing)" if np.isnan(code) else code_name(code) for code in codes)

@@ -3,8 +3,7 @@
 Both are expressions, so that Python and every export give the same reasons.
 """
 
-from dataclasses import dataclass
-from functools import reduce
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,10 +14,10 @@ from cutline.rule.formula import Weighted
 from cutline.rule.record import Record
 from cutline.tables.cells.text import fold
 from cutline.terms.categories import Categories
-from cutline.terms.digits import DigitFeature
-from cutline.terms.expressions import Add, Constant, Expression, LookUp, Multiply, Steps
+from cutline.terms.expressions import Codes, Constant, Expression, LookUp, Steps
 from cutline.terms.products import Product
-from cutline.terms.ranges import Ranges
+from cutline.terms.ranges import Ranges, code_name
+from cutline.words.losses import Account, Share, accounts
 
 _WAYS = {"date": ("early", "late"), "days": ("recent", "long ago")}
 """What a low and a high value are called."""
@@ -40,50 +39,47 @@ class Reason:
     """The points that go with each text, if the text settles them."""
 
 
+@dataclass(frozen=True)
+class _Amounts:
+    """The words for a numeric column's ordinary values, in the ranges between the cuts."""
+
+    texts: list[str]
+    cuts: tuple[float, ...] = ()
+
+
 def possible_reasons(rule: Record) -> list[Reason]:
-    """In the order that settles ties. A term of several columns is shared evenly among them."""
+    """In the order that settles ties."""
     if not isinstance(rule.objective, TwoClasses):
         raise CutlineError("Reasons are for rules with two classes.")
-    shares: dict[str, list[tuple[Weighted, float]]] = {}
-    for parts, sign in ((rule.formula.terms, 1), (rule.formula.cut_off_terms, -1)):
-        for part in parts:
-            names = (
-                [part.term.subject] if isinstance(part.term, DigitFeature) else part.term.columns
-            )
-            for name in names:
-                shares.setdefault(name, []).append((part, sign / len(names)))
-    return [_reason(rule, name, own) for name, own in shares.items()]
+    return [_reason(rule, name, own) for name, own in accounts(rule).items()]
 
 
-def _reason(rule: Record, name: str, shares: list[tuple[Weighted, float]]) -> Reason:
-    points: Expression = reduce(Add, (_times(share, part.lowered(0)) for part, share in shares))
-    reference = 0.0
-    for part, share in shares:  # In the order of `points`, so that equal rows lose exactly 0.
-        reference += share * part.reference
-    sign = 1.0 if rule.target.flags else -1.0
-    lost = Add(Constant(-sign * reference + 0.0), _times(sign, points))
-    which, texts, weights = _words(rule, name, shares)
-    if stated := rule.training.reasons.get(name):
-        texts = [stated] * len(texts)
-    return Reason(
-        name, points, reference, lost, which, texts, weights if len(shares) == 1 else None
-    )
-
-
-def _times(factor: float, node: Expression) -> Expression:
-    return node if factor == 1 else Multiply(Constant(factor), node)
+def _reason(rule: Record, name: str, account: Account) -> Reason:
+    which, texts, weights = _words(rule, name, account.shares)
+    settled = weights if len(account.shares) == 1 else None
+    return Reason(name, account.points, account.reference, account.lost, which, texts, settled)
 
 
 Words = tuple[Expression, list[str], tuple[float, ...] | None]
 
 
-def _words(rule: Record, name: str, shares: list[tuple[Weighted, float]]) -> Words:
-    subject = column_name(name)
+def _words(rule: Record, name: str, shares: list[Share]) -> Words:
+    """The spec's words are for ordinary values. Of a gap or a code they would be untrue."""
+    stated, first = rule.training.reasons.get(name), shares[0][0]
     for categories in rule.formula.categories:
         if categories.column == name:
-            return _of_categories(categories, shares[0][0])
+            return _of_categories(categories, first, stated)
     if name not in rule.kinds:
-        return Constant(0), [f"{subject} is {_way(rule, name, shares[0][0].weights[0][0])}"], None
+        text = f"{column_name(name)} is {_way(rule, name, first.weights[0][0])}"
+        return Constant(0), [stated or text], None
+    amounts = _of_amounts(rule, name, shares)
+    if stated:
+        amounts = replace(amounts, texts=[stated] * len(amounts.texts))
+    return _with_gaps_and_codes(name, amounts, shares)
+
+
+def _of_amounts(rule: Record, name: str, shares: list[Share]) -> _Amounts:
+    subject = column_name(name)
     others = dict.fromkeys(n for part, _ in shares for n in part.term.columns if n != name)
     in_general = f"the value of {subject}"
     in_general += f", together with {' and '.join(map(column_name, others))}" * bool(others)
@@ -92,8 +88,31 @@ def _words(rule: Record, name: str, shares: list[tuple[Weighted, float]]) -> Wor
         return _of_ranges(rule, term, own[0][0], in_general)
     slopes = {_slope(part) * share for part, share in own}
     is_one_way = bool(slopes) and (min(slopes) > 0 or max(slopes) < 0) and not others
-    text = f"{subject} is {_way(rule, name, min(slopes))}" if is_one_way else in_general
-    return Steps(name, (), 1, np.arange(2)), [text, f"{subject} is missing"], None
+    return _Amounts([f"{subject} is {_way(rule, name, min(slopes))}" if is_one_way else in_general])
+
+
+def _with_gaps_and_codes(name: str, amounts: _Amounts, shares: list[Share]) -> Words:
+    """Each code has words of its own, though it shares a line or is only in a pair."""
+    terms = (own for part, _ in shares for own in part.term.simple_terms)
+    ranges = (own for own in terms if isinstance(own, Ranges) and own.column == name)
+    codes = sorted({code for own in ranges for group in (*own.codes, own.blanks) for code in group})
+    gap = len(amounts.texts)
+    which: Expression = Steps(name, amounts.cuts, gap, np.arange(gap + 1))
+    if codes:
+        cases = tuple(((code,), np.array([at])) for at, code in enumerate(codes, gap + 1))
+        which = Codes(name, cases, which)
+    odd = [f"{column_name(name)} is {own}" for own in ("missing", *map(code_name, codes))]
+    return which, [*amounts.texts, *odd], _settled(shares[0], amounts, codes)
+
+
+def _settled(share: Share, amounts: _Amounts, codes: list[float]) -> tuple[float, ...] | None:
+    """The points that go with each of a numeric column's texts, if it has only steps."""
+    part, sign = share
+    if not isinstance(term := part.term, Ranges) or term.ramps or sign < 0:
+        return None
+    level = {code: k for k, own in enumerate(term.codes, len(term.cuts) + 1) for code in own}
+    levels = *range(len(amounts.texts)), term.missing, *(level.get(c, term.missing) for c in codes)
+    return tuple(part.weights[0][k] for k in levels)
 
 
 def _is_gap_only(part: Weighted) -> bool:
@@ -116,10 +135,12 @@ def _way(rule: Record, name: str, slope: float) -> str:
     return f"too {low if slope > 0 else high}"
 
 
-def _of_categories(term: Categories, part: Weighted) -> Words:
-    values = [value for group in term.groups for value in group if fold(value)]
+def _of_categories(term: Categories, part: Weighted, stated: str | None) -> Words:
+    values = [value for group in term.groups for value in group if category_key(value)]
     each = Categories(term.column, (*((value,) for value in values), ("",), ()), len(values) + 1)
-    names = [*values, "missing", "a rare or unknown value"]
+    subject = column_name(term.column)
+    texts = [stated or f"{subject} is {value}" for value in values]
+    texts += [f"{subject} is missing", f"{subject} is a rare or unknown value"]
     levels, weights = term.level_of(), None
     if part.term is term:
         keys = (*map(fold, values), "")
@@ -127,14 +148,13 @@ def _of_categories(term: Categories, part: Weighted) -> Words:
             part.weights[0][k] for k in (*(levels.get(key, term.other) for key in keys), term.other)
         )
     which = LookUp(term.column, each.level_of(), each.other, np.arange(each.width))
-    return which, [f"{column_name(term.column)} is {name}" for name in names], weights
+    return which, texts, weights
 
 
-def _of_ranges(rule: Record, term: Ranges, part: Weighted, in_general: str) -> Words:
+def _of_ranges(rule: Record, term: Ranges, part: Weighted, in_general: str) -> _Amounts:
     """A line's own words. Along a ramp, and just before one, they say which way is better."""
     weights, subject = part.weights[0], column_name(term.column)
-    names = [name.replace("(missing)", "missing") for name in part.conditions(rule.kinds)]
-    texts = [f"{subject} is {name}" for name in names]
+    texts = [f"{subject} is {name}" for name in part.conditions(rule.kinds)[: len(term.cuts) + 1]]
     best = min(weights) if rule.target.flags else max(weights)
     for level in range(len(term.cuts) + 1):
         if ramp := [k for k in term.ramps if level in (k, k + 1)]:
@@ -142,6 +162,4 @@ def _of_ranges(rule: Record, term: Ranges, part: Weighted, in_general: str) -> W
             texts[level] = f"{subject} is {_way(rule, term.column, slope)}"
         if weights[level] == best and level - 1 not in term.ramps:
             texts[level] = in_general  # Only a pair can have lost it anything.
-    which = term.choosing(np.arange(term.width + 1), gaps=term.width)
-    settled = None if term.ramps else (*weights, weights[term.missing])
-    return which, [*texts, f"{subject} is missing"], settled
+    return _Amounts(texts, term.cuts)

@@ -7,6 +7,7 @@ from xml.sax.saxutils import unescape
 import numpy as np
 
 from cutline.errors import CutlineError
+from cutline.exports import readable
 from cutline.exports.folding import codes_among, foldings_before_lower, known_texts, spellings
 from cutline.exports.request import Request, inexpressible
 from cutline.tables.cells.dates import SECONDS_PER_DAY
@@ -17,8 +18,6 @@ from cutline.terms import expressions as tree
 Given = Element | str | float
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_NUMBER = "^[+-]?([0-9]+[{0}]?[0-9]*|[{0}][0-9]+)([eE][+-]?[0-9]+)?$"
-_DATE = "^[0-9]{4}-(0[1-9]|1[0-2])-[0-3][0-9]([ T][0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]+)?)?$"
 _CDATA_BREAKS = re.compile(r"(\r)|(?<=\]\])(?=>)")
 _OPERATORS = {tree.Add: "+", tree.Multiply: "*", tree.Divide: "/"}
 _NO_CODE, _GAP = 0.123456789e300, -0.123456789e300
@@ -65,6 +64,10 @@ def apply(function: str, *arguments: Given) -> Element:
 
 def field(name: str) -> Element:
     return element("FieldRef", field=name)
+
+
+def is_finite(number: Element) -> Element:
+    return apply("lessThan", apply("abs", number), readable.LARGEST)
 
 
 def first_of(arms: list[tuple[Element, Given]], otherwise: Given) -> Element:
@@ -122,7 +125,7 @@ class Fields:
         words = MISSING_AMONG_NUMBERS if column.kind != "category" else spellings("")
         is_gap = apply("isIn", apply("lowercase", text), *filter(None, words))
         mark, is_date = "," if column.style == "," else ".", column.kind == "date"
-        is_plain = apply("matches", text, _DATE if is_date else _NUMBER.format(mark))
+        is_plain = apply("matches", text, readable.DATE if is_date else readable.number(mark))
         # Some evaluators work out both arms of an `if`, so neither may meet an unreadable text.
         plain = apply(
             "if", is_plain, apply("replace", text, ",", "."), "1970-01-01" if is_date else "0"
@@ -135,7 +138,7 @@ class Fields:
         if column.coded:
             value = apply("if", is_plain, value, _NO_CODE)
         else:
-            self.readable.append(apply("or", is_gap, is_plain))
+            self.readable += [apply("or", is_gap, is_plain), *[is_finite(value)] * (not is_date)]
         if column.before:
             is_gap = apply("or", is_gap, self._is_gap(column.before))
         return self.derive(f"{name} value", apply("if", is_gap, _GAP, value))
@@ -185,6 +188,11 @@ class Fields:
             case tree.Codes(column, cases, otherwise):
                 arms = [(self._is_code(column, codes), value(own.item())) for codes, own in cases]
                 return first_of(arms, self.written(otherwise, texts))
+            case tree.BySign(test, negative, zero, positive):
+                tested = field(self.derive(f"test {len(self.derived)}", self.written(test)))
+                sides = ("greaterThan", positive), ("lessThan", negative)
+                arms = [(apply(side, tested, 0), self.written(own)) for side, own in sides]
+                return first_of(arms, self.written(zero))
             case tree.Cell(column, fill, within):
                 cell = field(self.cell[column])
                 filled = apply("if", self._is_gap(column), fill, cell)

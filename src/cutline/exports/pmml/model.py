@@ -16,11 +16,13 @@ from cutline.exports.pmml.fields import (
     element,
     field,
     first_of,
+    is_finite,
     serialised,
 )
 from cutline.exports.request import Request
 from cutline.figures import visible
 from cutline.objectives import TwoClasses
+from cutline.progress import notes
 from cutline.terms import expressions as tree
 from cutline.version import __version__
 from cutline.words.reasons import Reason
@@ -32,12 +34,19 @@ _TYPES = {bool: "boolean", int: "integer", float: "double", str: "string"}
 
 def to_pmml(request: Request) -> str:
     fields, is_card = Fields(request), isinstance(request.rule.objective, TwoClasses)
-    outputs = list(_outputs(request, fields))
+    formula = request.rule.formula
+    sums = [
+        _sum(fields, f"sum {k}", start, [p.lowered(k) for p in formula.terms])
+        for k, start in enumerate(formula.intercepts)
+    ]
+    output = element("Output", *_outputs(request, fields, sums))
     schema = element(
         "MiningSchema", *(element("MiningField", name=name) for name in fields.columns)
     )
-    model = (_scorecard if is_card else _regression)(
-        request, fields, schema, element("Output", *outputs)
+    model = (
+        _scorecard(request, fields, schema, output)
+        if is_card
+        else _regression(request, fields, sums, schema, output)
     )
     inputs = [
         element("DataField", name=n, optype="categorical", dataType="string")
@@ -65,10 +74,17 @@ def _sum(fields: Fields, name: str, start: float, addends: list[tree.Expression]
     return field(fields.derive(name, total))
 
 
-def _outputs(request: Request, fields: Fields) -> Iterator[Element]:
-    """A row with a cell that cannot be read gets no results."""
+def _output_name(fields: Fields, wanted: str) -> str:
+    """Inputs and outputs share one set of names."""
+    if (name := fields.new_name(wanted)) != wanted:
+        notes.warning("An input is named %r, so PMML gives that result as %r.", wanted, name)
+    return name
+
+
+def _outputs(request: Request, fields: Fields, sums: list[Element]) -> Iterator[Element]:
+    """A row with a cell that cannot be read, or with a score that overflows, gets no results."""
     rule, formula = request.rule, request.rule.formula
-    is_read = apply("and", *fields.readable, *[apply("equal", 1, 1)] * 2)
+    is_read = apply("and", *fields.readable, *map(is_finite, sums), apply("equal", 1, 1))
     is_read = field(fields.derive("is readable", is_read, "boolean"))
 
     def output(name: str, value: Given, kind: str = "double") -> Element:
@@ -77,16 +93,12 @@ def _outputs(request: Request, fields: Fields) -> Iterator[Element]:
         return element(
             "OutputField",
             shown,
-            name=fields.new_name(name),
+            name=_output_name(fields, name),
             optype=scale,
             dataType=kind,
             feature="transformedValue",
         )
 
-    sums = [
-        _sum(fields, f"sum {k}", start, [p.lowered(k) for p in formula.terms])
-        for k, start in enumerate(formula.intercepts)
-    ]
     cut_off = _sum(
         fields, "row's cut-off", formula.threshold, [p.lowered(0) for p in formula.cut_off_terms]
     )
@@ -207,11 +219,12 @@ def _characteristic(fields: Fields, reason: Reason) -> Element:
     )
 
 
-def _regression(request: Request, fields: Fields, schema: Element, output: Element) -> Element:
+def _regression(
+    request: Request, fields: Fields, sums: list[Element], schema: Element, output: Element
+) -> Element:
     """Its own result is the amount, or with more classes the largest score."""
     formula = request.rule.formula
     if len(formula.intercepts) > 1:
-        sums = (field(f"sum {k}") for k in range(len(formula.intercepts)))
         start, names = 0.0, [fields.derive("largest score", apply("max", *sums))]
     else:
         start = formula.intercepts[0]

@@ -19,7 +19,7 @@ from cutline.words.reasons import possible_reasons
 _ABOUT = '''"""A rule exported by cutline. It needs Python 3.11 or later, and nothing else.
 
 `predict`, `score`, `probability` and `reasons` take one row,
-as a dict from column names to values. None and NaN are missing.
+as a dict from column names to values. None, NaN, NA and NaT are missing.
 A value that cannot be read is a ValueError, and a column that is absent is a KeyError.
 """'''
 _OPERATORS = {tree.Add: "+", tree.Multiply: "*", tree.Divide: "/"}
@@ -182,6 +182,11 @@ class Writer:
                     for codes, own in cases
                 )
                 return f"({''.join(arms)}{self._code(otherwise)})"
+            case tree.BySign(test, negative, zero, positive):
+                return (
+                    f"({self._code(positive)} if (test := {self._code(test)}) > 0 else "
+                    f"{self._code(negative)} if test < 0 else {self._code(zero)})"
+                )
             case tree.Cell(column, fill, within):
                 cell = self.variable[column]
                 filled = f"({cell} if {cell} == {cell} else {fill!r})"

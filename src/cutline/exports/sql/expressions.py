@@ -78,6 +78,11 @@ class Writer:
             case tree.Codes(column, cases, otherwise):
                 arms = [(self._is_code(column, codes), value(own.item())) for codes, own in cases]
                 return case(arms, self.sql(otherwise, texts))
+            case tree.BySign(test, negative, zero, positive):
+                tested = self.sql(test)
+                arms = [(f"{tested} > 0", self.sql(positive))]
+                arms += [(f"{tested} < 0", self.sql(negative))] * (negative is not zero)
+                return case(arms, self.sql(zero))
             case tree.Cell(column, fill, within):
                 filled = f"COALESCE({self.alias[column]}, {number(fill)})"
                 return self.dialect.clamped(filled, *within) if within else filled

@@ -71,15 +71,16 @@ class Row:
         if column.kind == "category":
             return self._category(column, given)
         is_gap = self._is_among(f"LOWER(TRIM({given}))", MISSING_AMONG_NUMBERS)
-        value = f"{given}+0"
+        is_typed, value = f"OR(ISNUMBER({given}),ISLOGICAL({given}))", f"{given}+0"
         if column.kind == "date":
+            is_typed = f"ISNUMBER({given})"
             value = (
                 f"INT(ROUND(({given}-{_DAYS_BEFORE_1970})*{SECONDS_PER_DAY},3))/{SECONDS_PER_DAY}"
             )
             if column.before:
                 time = self.cell[column.before]
                 value = f'IF({time}="","",{time}-{value})'
-        return f'IF(OR(ISNUMBER({given}),ISLOGICAL({given})),{value},IF({is_gap},"",NA()))'
+        return f'IF({is_typed},{value},IF({is_gap},"",NA()))'
 
     def _category(self, column: Column, given: str) -> str:
         text = self._trimmed(column.name, f'{given}&""')
@@ -126,6 +127,9 @@ class Row:
                     is_code = ",".join(f"{cell}={number(code)}" for code in codes)
                     formula = f"IF(OR({is_code}),{number(own.item())},{formula})"
                 return formula
+            case tree.BySign(test, below, zero, above):
+                sign = self.work("sign", f"SIGN({self.written(test)})")
+                return f"CHOOSE(2+{sign},{','.join(map(self.written, (below, zero, above)))})"
             case tree.Cell(column, fill, within):
                 filled = f'IF({self.cell[column]}="",{number(fill)},{self.cell[column]})'
                 return (

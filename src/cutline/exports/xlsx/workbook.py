@@ -148,7 +148,9 @@ def _ranked(request: Request, row: Row) -> Iterator[str]:
     if not request.possible:
         yield from ['""'] * request.reasons
         return
-    lost = [row.work(f"{own.column}, lost", row.written(own.lost)) for own in request.possible]
+    # All are written first, as that adds working columns, and the losses must lie side by side.
+    losses = [(f"{own.column}, lost", row.written(own.lost)) for own in request.possible]
+    lost = [row.work(*own) for own in losses]
     ahead = (
         f"IF({own}>0,SUMPRODUCT(--({lost[0]}:{lost[-1]}>{own}))+SUMPRODUCT(--({lost[0]}:{own}={own})),0)"
         for own in lost
