@@ -12,6 +12,7 @@ import psycopg
 import pytest
 
 from tests.exports import servers
+from tests.exports.random_rules import wanted
 
 TABLE = 'my "rows"'
 TYPES = {
@@ -46,6 +47,21 @@ def spark(tmp_path_factory):
     with builder.config(map=settings).getOrCreate() as session:
         session.sparkContext.setLogLevel("OFF")
         yield session
+
+
+@pytest.fixture(scope="module")
+def in_pmml():
+    if not shutil.which("java"):
+        pytest.skip("Java is not installed")
+    model = pytest.importorskip("pypmml").Model
+
+    def in_pmml(rule, rows, **flags):
+        loaded = model.fromString(rule.export("pmml", **wanted(rule) | flags))
+        dates = (own.cast(pl.String) for own in rows if own.dtype.is_temporal())
+        return [loaded.predict(row) for row in rows.with_columns(dates).to_dicts()]
+
+    yield in_pmml
+    model.close()
 
 
 def _quoted(name, quote='"'):

@@ -7,16 +7,22 @@ from datetime import UTC, date, datetime, timedelta
 from cutline.tables.cells.text import MISSING_AMONG_NUMBERS, fold, one_spelling
 
 NAN = float("nan")
+_CLOCK = r"[ t][0-9]{2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?(z|[+-][0-9]{2}(:?[0-9]{2})?)?"
+
+
+def is_gap(cell: object) -> bool:
+    """Whether it is None, or what pandas and NumPy have in its place."""
+    return cell is None or (not isinstance(cell, str) and str(cell) in ("<NA>", "NaT", "nan"))
 
 
 def _text(cell: object) -> str:
     """A 32-bit float's text is the short decimal that it stands for."""
-    return "" if cell is None else str(cell)
+    return "" if is_gap(cell) else str(cell)
 
 
 def number_in(cell: object, name: str, mark: str = ".") -> float:
     """NaN if it is missing. Text must be a plain number, with this decimal mark."""
-    if type(cell) is float or type(cell) is int or type(cell) is bool:
+    if type(cell) is float or type(cell) is bool or (type(cell) is int and abs(cell) < 1e308):
         number = float(cell)
     elif isinstance(cell, timedelta):
         number = int(cell.total_seconds()) / 86_400
@@ -36,7 +42,9 @@ def days_in(cell: object, name: str) -> float:
     """Since 1970, to the whole second, or NaN if it is missing. Text must be as in 2024-01-31."""
     if (text := fold(_text(cell))) in MISSING_AMONG_NUMBERS:
         return NAN
-    if isinstance(cell, date) or re.match(r"[0-9]{4}-[0-9]{2}($|-)", text):
+    if isinstance(cell, date) or re.fullmatch(
+        r"[0-9]{4}-[0-9]{2}(-[0-9]{2}(" + _CLOCK + ")?)?", text
+    ):
         with suppress(ValueError):
             moment = datetime.fromisoformat(text.upper() + "-01" * (len(text) == 7))
             since = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime(1970, 1, 1, tzinfo=UTC)

@@ -79,10 +79,8 @@ class RowScorer:
         return days
 
     def _category(self, cell: Any, name: str, coded: bool = False) -> str:
-        if (
-            type(cell) in _PLAIN
-            and (key := cells.category_in(cell, name, coded)) in self._known[name]
-        ):
+        is_plain = type(cell) in _PLAIN or cells.is_gap(cell)
+        if is_plain and (key := cells.category_in(cell, name, coded)) in self._known[name]:
             return key
         raise Unusual
 

@@ -22,7 +22,7 @@ _TRIMMED = {"spark": "TRIM(BOTH {1} FROM {0})", "tsql": "TRIM({1} FROM {0})"}
 
 def folded(dialect: Dialect, column: str, texts: Collection[str]) -> str:
     """The column, trimmed, and folded as far as it takes to tell whether it is one of the texts."""
-    cell, needed = f"COALESCE({dialect.as_text.format(column)}, '')", foldings(texts)
+    cell, needed = f"COALESCE({dialect.exact_text(column)}, '')", foldings(texts)
     if dialect.name == "postgres":
         return _in_postgres(cell, needed)
     if dialect.name == "mysql":

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from cutline.errors import CutlineError
+from cutline.exports import readable
+from cutline.exports.sql.floats import Floats
 from cutline.tables.cells.dates import SECONDS_PER_DAY
 from cutline.tables.cells.text import MISSING, MISSING_AMONG_NUMBERS
 
 _EXACT_INTEGERS = 2**53
-_PLAIN_NUMBER = "'^[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)(e[+-]?[0-9]+)?$'"
-_PLAIN_DATE = "'^[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}([ t][0-9]{{2}}:[0-9]{{2}}:[0-9.]+)?$'"
+_PLAIN_NUMBER = f"'{readable.number('.')}'"
+_DATE, _ZONED_DATE = f"'{readable.DATE}'", f"'{readable.ZONED_DATE}'"
 _TRIES = "TRY_CAST({} AS DOUBLE) IS NOT NULL"
 
 
@@ -32,9 +34,19 @@ class Dialect:
     """Whether its numbers are read from their text, as 32-bit floats must be. None for always."""
     is_number: str = _TRIES
     """Whether a text is a plain number."""
-    seconds: str = "FLOOR(EXTRACT(EPOCH FROM {}))"
-    is_date: str | None = None
-    """Whether a text is a date that `seconds` reads. None where any other is an error there."""
+    is_boolean: str | None = None
+    """Whether the column's type is boolean, where such a column `is_spelt`."""
+    widest: str = "CAST({0} AS {1})"
+    """A plain number's text as a number whose size can be tested. {1} is the `double`."""
+    floats: Floats | None = None
+    date_text: str | None = None
+    """A date's text as in 2024-01-31, where `as_text` would follow a setting."""
+    is_date: str
+    """Whether `seconds` reads the cell as Python does. In both, {0} is its text and {1} itself.
+
+    A zoned type may pass where its text would not: early offsets from UTC had seconds.
+    """
+    seconds: str
     failure: str = "CAST({} AS DOUBLE)"
     """An error that shows a text."""
     character: str = "CHR({})"
@@ -93,6 +105,10 @@ class Dialect:
             f"{self.least}({self.largest}({expression}, {self.number(low)}), {self.number(high)})"
         )
 
+    def exact_text(self, column: str) -> str:
+        """The cell as text, with all the digits of a number."""
+        return self.as_text.format(column)
+
     def _spelling(self, column: str) -> str:
         return f"LOWER(TRIM(COALESCE({self.as_text.format(column)}, '')))"
 
@@ -100,34 +116,50 @@ class Dialect:
         listed = ", ".join(self.text(word) for word in words if word.isascii())
         return f"{self._spelling(column)} IN ({listed})"
 
-    def _failing(self, column: str, name: str, what: str) -> str:
-        message = self.text(f"cutline: not {what} in column {name}: ")
-        return self.failure.format(self.concatenated(message, self.as_text.format(column)))
+    def _failing(self, column: str, fault: str) -> str:
+        shown = f"COALESCE({self.as_text.format(column)}, '')"
+        return self.failure.format(self.concatenated(self.text(f"cutline: {fault}: "), shown))
+
+    def finite(self, score: str) -> str:
+        """The score. One that has overflowed makes the query fail."""
+        failure = self._failing(score, "the values are too large to score")
+        return case([(_is_finite(score), score)], failure)
 
     def number_in(self, column: str, name: str, comma: bool = False) -> str:
         """NULL where missing. Text must be a plain number, with a decimal `comma` if so said."""
-        failure, text = self._failing(column, name, "a plain number"), self._spelling(column)
-        arms = [(self._is_missing(column), "NULL"), *_truths(text)]
+        failure = self._failing(column, f"not a plain number in column {name}")
+        text, arms = self._spelling(column), [(self._is_missing(column), "NULL")]
+        if self.is_boolean:
+            arms.append((self.is_boolean.format(column), case(_truths(text), "NULL")))
         if comma:
             arms.append((f"{self.is_text.format(column)} AND {text} LIKE '%.%'", failure))
             text = f"REPLACE({text}, ',', '.')"
-        return self._typed_or(
-            column, case([*arms, (self.is_number.format(text), self.as_float(text))], failure)
+        fits = _is_finite(self.widest.format(text, self.double))
+        arms.append(
+            (self.is_number.format(text), case([(fits, self._value(column, text))], failure))
         )
+        typed = self._typed(column)
+        finite = case([(f"NOT {_is_finite(typed)}", failure)], typed)
+        return self._spelt_or(column, case(arms, failure), finite)
 
     def code_in(self, column: str, other: float, has_truths: bool) -> str:
         """The same for a category of numbers, in which any other text counts as `other`."""
         text = self._spelling(column)
         arms = [(self._is_missing(column, MISSING), "NULL"), *_truths(text) * has_truths]
-        return self._typed_or(
-            column,
-            case([*arms, (self.is_number.format(text), self.as_float(text))], self.number(other)),
-        )
+        arms.append((self.is_number.format(text), self._value(column, text)))
+        return self._spelt_or(column, case(arms, self.number(other)), self._typed(column))
 
-    def _typed_or(self, column: str, from_text: str) -> str:
+    def _value(self, column: str, text: str) -> str:
+        """Of a cell whose text is a plain number."""
+        if (floats := self.floats) is None:
+            return self.as_float(text)
+        arm = floats.applies.format(column, text), floats.short_decimal(column, text)
+        return case([arm], self.as_float(text))
+
+    def _spelt_or(self, column: str, from_text: str, typed: str) -> str:
         if self.is_spelt is None:
             return from_text
-        return case([(self.is_spelt.format(column), from_text)], self._typed(column))
+        return case([(self.is_spelt.format(column), from_text)], typed)
 
     def _typed(self, column: str) -> str:
         typed = self.as_float(column)
@@ -138,14 +170,15 @@ class Dialect:
         )
 
     def days_in(self, column: str, name: str) -> str:
-        days = f"{self.as_float(self.seconds.format(column))} / {SECONDS_PER_DAY}"
-        if self.is_date is None:
-            return f"({days})"
-        arms = [
-            (self._is_missing(column), "NULL"),
-            (self.is_date.format(self._spelling(column), column), days),
-        ]
-        return case(arms, self._failing(column, name, "a date like 2024-01-31"))
+        """NULL where missing."""
+        text = f"UPPER(TRIM({(self.date_text or self.as_text).format(column)}))"
+        days = f"{self.as_float(self.seconds.format(text, column))} / {SECONDS_PER_DAY}"
+        arms = [(self._is_missing(column), "NULL"), (self.is_date.format(text, column), days)]
+        return case(arms, self._failing(column, f"not a date like 2024-01-31 in column {name}"))
+
+
+def _is_finite(number: str) -> str:
+    return f"ABS({number}) < {readable.LARGEST!r}"
 
 
 def _truths(text: str) -> list[tuple[str, str]]:
@@ -173,7 +206,32 @@ class Sqlite(Dialect):
         return f"({int(mantissa * _EXACT_INTEGERS)} * 1.0{scaling})"
 
 
-_SPARK_TIME = "CAST(CAST({0} AS STRING) AS TIMESTAMP_NTZ)"
+class Mysql(Dialect):
+    def exact_text(self, column: str) -> str:
+        text = self.as_text.format(column)
+        is_cut = f"{self.is_number.format(text)} AND {_MYSQL_FLOATS.applies.format(column, text)}"
+        return case(
+            [(is_cut, self.as_text.format(_MYSQL_FLOATS.short_decimal(column, text)))], text
+        )
+
+
+def _epoch(has_zone: str, text: str) -> str:
+    """A time with no zone counts as UTC, whatever the session's zone is."""
+    zoned, plain = (f"EXTRACT(EPOCH FROM CAST({text} AS TIMESTAMP{tz}))" for tz in ("TZ", ""))
+    return f"FLOOR({case([(has_zone, zoned)], plain)})"
+
+
+# It has no word for a type. A FLOAT is a number that has 32 bits and is not what its text says.
+_MYSQL_FLOATS = Floats(
+    "CHARSET({0}) = 'binary' AND CAST({1} AS DOUBLE) <> CAST({0} AS DOUBLE) "
+    "AND CAST({0} AS FLOAT) = CAST({0} AS DOUBLE)",
+    exact="{0}",
+    whole="SIGNED",
+)
+_HAS_ZONE = "':.*[Z+-]'"
+_POSTGRES_TIME = "REGEXP_REPLACE({0}, '[.][0-9]+', '')"
+"""Without its fraction of a second, which would be rounded."""
+_SPARK_TIME = "CAST({0} AS TIMESTAMP_NTZ)"
 
 _ALL = (
     Sqlite(
@@ -182,8 +240,12 @@ _ALL = (
         is_text="TYPEOF({}) = 'text'",
         is_spelt="TYPEOF({}) IN ('text', 'blob')",
         is_number="CAST({0} AS NUMERIC) = {0}",
-        seconds="STRFTIME('%s', {})",
-        is_date="{0} GLOB '[0-9][0-9][0-9][0-9]-*' AND STRFTIME('%s', {1}) IS NOT NULL",
+        # Left to itself it takes 02-31 and 24:00, and rounds a fraction of a second.
+        is_date="DATE(SUBSTR({0}, 1, 10), '+0 days') = SUBSTR({0}, 1, 10) "
+        "AND (LENGTH({0}) = 10 OR SUBSTR({0}, 11) GLOB '[ T][0-2][0-9]:*') "
+        "AND SUBSTR({0}, 12, 2) < '24' AND STRFTIME('%s', {0}) IS NOT NULL",
+        seconds="STRFTIME('%s', CASE WHEN SUBSTR({0}, 20, 1) = '.' "
+        "THEN SUBSTR({0}, 1, 19) || LTRIM(SUBSTR({0}, 21), '0123456789') ELSE {0} END)",
         failure="JSON_EXTRACT('{{}}', {})",
         character="CHAR({})",
         largest="MAX",
@@ -195,6 +257,12 @@ _ALL = (
         is_text="TYPEOF({}) = 'VARCHAR'",
         is_spelt="TYPEOF({}) IN ('VARCHAR', 'FLOAT')",
         is_number="REGEXP_MATCHES({}, " + _PLAIN_NUMBER + ")",
+        floats=Floats(
+            "TYPEOF({0}) = 'FLOAT' AND CAST({1} AS DOUBLE) <> 0", half_even="ROUND_EVEN({}, 0)"
+        ),
+        is_date="REGEXP_MATCHES({0}, " + _ZONED_DATE + ") OR {0} GLOB '[0-9]*:[0-9][0-9]' "
+        "AND TYPEOF({1}) = 'TIMESTAMP WITH TIME ZONE'",
+        seconds=_epoch("REGEXP_MATCHES({0}, " + _HAS_ZONE + ")", "{0}"),
         failure="ERROR({})",
     ),
     Dialect(
@@ -203,20 +271,31 @@ _ALL = (
         is_text="CAST(PG_TYPEOF({}) AS TEXT) IN ('text', 'character varying', 'character')",
         is_spelt="CAST(PG_TYPEOF({}) AS TEXT) NOT IN ('double precision', 'integer', 'bigint')",
         is_number="{} ~ " + _PLAIN_NUMBER,
+        floats=Floats(
+            "CAST(PG_TYPEOF({0}) AS TEXT) = 'real' AND {1} NOT IN ('0', '-0')",
+            single="REAL",
+            double="DOUBLE PRECISION",
+        ),
+        widest="CAST({0} AS NUMERIC)",
+        date_text="TO_JSON({}) #>> '{{}}'",
+        is_date="{0} ~ " + _ZONED_DATE + " OR {0} ~ '^[0-9]' "
+        "AND CAST(PG_TYPEOF({1}) AS TEXT) = 'timestamp with time zone'",
+        seconds=_epoch("{0} ~ " + _HAS_ZONE, _POSTGRES_TIME),
         failure="CAST({} AS DOUBLE PRECISION)",
         fence=" OFFSET 0",
         longest_name=63,
         ignores_case=False,
     ),
-    Dialect(
+    Mysql(
         name="mysql",
         quotes="``",
         as_text="CAST({} AS CHAR CHARACTER SET utf8mb4)",
         is_text="CHARSET({}) <> 'binary'",
         is_spelt=None,
         is_number="{} REGEXP " + _PLAIN_NUMBER,
-        seconds="TO_SECONDS({}) - 62167219200",
-        is_date="{0} REGEXP " + _PLAIN_DATE + " AND TO_SECONDS({1}) IS NOT NULL",
+        floats=_MYSQL_FLOATS,
+        is_date="{0} REGEXP " + _DATE,
+        seconds="TO_SECONDS(LEFT({0}, 19)) - 62167219200",
         failure="EXP(1000 + LENGTH({}))",
         character="CONVERT(CHAR({} USING utf32) USING utf8mb4)",
         joined="CONCAT({})",
@@ -230,10 +309,12 @@ _ALL = (
         is_text="TYPEOF({}) = 'string'",
         is_spelt=None,
         is_number="{} RLIKE " + _PLAIN_NUMBER,
-        seconds="CASE WHEN TYPEOF({0}) = 'timestamp' THEN UNIX_SECONDS(CAST({0} AS TIMESTAMP)) "
+        is_boolean="TYPEOF({}) = 'boolean'",
+        floats=Floats("TYPEOF({0}) = 'float' AND CAST({1} AS DOUBLE) <> 0", half_even="RINT({})"),
+        seconds="CASE WHEN TYPEOF({1}) = 'timestamp' THEN UNIX_SECONDS(CAST({1} AS TIMESTAMP)) "
         f"ELSE UNIX_DATE(CAST({_SPARK_TIME} AS DATE)) * 86400L + HOUR({_SPARK_TIME}) * 3600 "
         f"+ MINUTE({_SPARK_TIME}) * 60 + SECOND({_SPARK_TIME}) END",
-        is_date="{0} RLIKE " + _PLAIN_DATE + " AND TRY_CAST({0} AS DATE) IS NOT NULL",
+        is_date="{0} RLIKE " + _DATE,
         failure="RAISE_ERROR({})",
     ),
     Dialect(
@@ -241,7 +322,10 @@ _ALL = (
         as_text="CAST({} AS VARCHAR)",
         is_text="SYSTEM$TYPEOF({}) LIKE 'VARCHAR%'",
         is_spelt="SYSTEM$TYPEOF({}) LIKE 'VARCHAR%'",
-        seconds="DATE_PART(EPOCH_SECOND, {})",
+        is_date="SYSTEM$TYPEOF({1}) RLIKE '(DATE|TIMESTAMP).*' OR {0} RLIKE " + _DATE,
+        seconds="CASE WHEN SYSTEM$TYPEOF({1}) RLIKE 'TIMESTAMP_L?TZ.*' "
+        "THEN DATE_PART(EPOCH_SECOND, CAST({1} AS TIMESTAMP_TZ)) "
+        "ELSE DATE_PART(EPOCH_SECOND, CAST({1} AS TIMESTAMP_NTZ)) END",
         ignores_case=False,
     ),
     Dialect(
@@ -252,7 +336,9 @@ _ALL = (
         is_text="TYPEOF({}) = 'STRING'",
         is_spelt=None,
         is_number="REGEXP_CONTAINS({}, " + _PLAIN_NUMBER + ")",
-        seconds="UNIX_SECONDS(CAST({} AS TIMESTAMP))",
+        is_boolean="TYPEOF({}) = 'BOOL'",
+        is_date="REGEXP_CONTAINS({0}, " + _ZONED_DATE + ")",
+        seconds="UNIX_SECONDS(CAST({1} AS TIMESTAMP))",
         failure="ERROR({})",
     ),
     Dialect(
@@ -264,7 +350,7 @@ _ALL = (
         is_spelt="CAST(SQL_VARIANT_PROPERTY({}, 'BaseType') AS VARCHAR(30)) IN "
         "('char', 'varchar', 'nchar', 'nvarchar', 'real')",
         is_number="TRY_CAST({} AS FLOAT) IS NOT NULL",
-        seconds="DATEDIFF_BIG(SECOND, CAST('1970-01-01' AS DATETIME2), {})",
+        seconds="DATEDIFF_BIG(SECOND, CAST('1970-01-01' AS DATETIME2), {1})",
         is_date="{0} LIKE '[0-9][0-9][0-9][0-9]-%' OR CAST(SQL_VARIANT_PROPERTY({1}, 'BaseType') "
         "AS VARCHAR(30)) LIKE '%date%'",
         failure="CAST({} AS FLOAT)",

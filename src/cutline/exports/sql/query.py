@@ -16,6 +16,10 @@ _TERMS_PER_LAYER = 450
 """SQLite and DuckDB limit the depth of an expression to 1,000. Brackets would change the order
 of addition, so a long sum is carried on by an outer SELECT."""
 
+_MOST_TERMS_MERGED = 40
+"""A planner that merges the layers can use an index on a kept column, but it copies the reading
+of a cell to each use. With more terms than this, that takes too much memory."""
+
 _MOST_COLUMNS = 1600
 _MOST_ARGUMENTS = 50
 _MOST_LOG_ODDS = 700.0
@@ -34,10 +38,11 @@ def to_sql(request: Request, dialect: Dialect, table: str, keep: Sequence[str]) 
     names = [name if name in plain else dialect.identifier(name) for name in names]
     last = [f"{sql} AS {name}" for name, (_, sql) in zip(names, results, strict=True)]
     source = f"{_table(dialect, table)} AS t"
+    fence = dialect.fence * (len(request.rule.formula.terms) > _MOST_TERMS_MERGED)
     query = (
         _chained(layers, last, source, dialect)
         if request.reasons
-        else _nested([*layers, last], source)
+        else _nested([*layers, last], source, fence)
     )
     return f"-- There is no bound: {EDITED}.\n" * request.rule.edited + query
 
@@ -87,11 +92,14 @@ def _ranks(request: Request, dialect: Dialect) -> Iterator[Layer]:
 
 
 def _results(request: Request, dialect: Dialect) -> list[tuple[str, str]]:
-    rule, sums = request.rule, [f"s{k}" for k in range(request.rule.objective.n_scores)]
+    rule = request.rule
+    sums = names = [f"s{k}" for k in range(rule.objective.n_scores)]
+    if any(part.term.is_per_unit for part in rule.formula.terms):  # No other term can overflow.
+        sums = list(map(dialect.finite, sums))
     labels, score = [_label(dialect, own) for own in rule.target.labels], _largest(dialect, sums)
     cut_off = "cut" if rule.formula.cut_off_terms else dialect.number(rule.threshold)
     if len(labels) == 2:
-        prediction = case([(f"s0 > {cut_off}", labels[1])], labels[0])
+        prediction = case([(f"{sums[0]} > {cut_off}", labels[1])], labels[0])
     else:
         arms = " ".join(
             f"WHEN {own} THEN {label}" for own, label in zip(sums, labels, strict=False)
@@ -99,7 +107,7 @@ def _results(request: Request, dialect: Dialect) -> list[tuple[str, str]]:
         prediction = f"CASE {score} {arms} END" if labels else score
     results = [("prediction", prediction), ("score", score)]
     results += [("cut_off", cut_off)] * bool(rule.formula.cut_off_terms)
-    results += zip(request.probability_names, _probabilities(request, dialect, sums), strict=True)
+    results += zip(request.probability_names, _probabilities(request, dialect, names), strict=True)
     is_adverse = f"s0 {'>' if rule.target.flags else '<='} {cut_off}"
     for rank, name in enumerate(request.reason_names):
         arms = " ".join(f"WHEN {at} THEN text{at}" for at in range(len(request.possible)))
@@ -140,10 +148,10 @@ def _label(dialect: Dialect, label: Label) -> str:
     return dialect.truth[label.value] if isinstance(label.value, bool) else str(label.value)
 
 
-def _nested(layers: list[Layer], source: str) -> str:
+def _nested(layers: list[Layer], source: str, fence: str) -> str:
     for at, layer in enumerate(layers):
         query = _select(layer, source)
-        source = f"(\n{_indented(query)}\n) AS layer{at}"
+        source = f"(\n{_indented(query + fence)}\n) AS layer{at}"
     return query
 
 
