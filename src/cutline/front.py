@@ -14,6 +14,7 @@ from cutline.keywords import takes
 from cutline.rule import file
 from cutline.rule.record import Record
 from cutline.tables.options import ReadOptions, ShiftOptions
+from cutline.words.reasons import possible_reasons
 from cutline.words.screen import screen
 
 if TYPE_CHECKING:
@@ -53,6 +54,8 @@ class Rule(Record, frozen=True, kw_only=True, dict=True):
         return self.interval_around(self.predict(table, **reading)).T
 
     def _applied(self, name: str, table: Any, reading: dict[str, Any]) -> np.ndarray:
+        if _is_empty(table):
+            return self._for_no_rows(name)
         if _is_few(table, reading) and (found := self._row_scorer.array(name, table)) is not None:
             return found
         from cutline.applying import scoring
@@ -63,6 +66,14 @@ class Rule(Record, frozen=True, kw_only=True, dict=True):
             "probability": scoring.all_probabilities,
         }
         return ways[name](self, table, reading)
+
+    def _for_no_rows(self, name: str) -> np.ndarray:
+        """With the type and the columns that rows would get."""
+        if name == "predict":
+            return np.array([label.value for label in self.target.labels])[:0]
+        scores = np.zeros((self.objective.n_scores, 0))
+        values = self.calibration.probabilities(scores) if name == "probability" else scores
+        return values[0] if len(values) == 1 else values.T
 
     @cached_property
     def _row_scorer(self) -> "RowScorer":
@@ -79,13 +90,18 @@ class Rule(Record, frozen=True, kw_only=True, dict=True):
         Other rows get none, unless `all_reasons` is true.
         """
         k = whole(k, "The number of reasons", 1)
+        if _is_empty(table):
+            possible_reasons(self)  # A rule that has none is refused all the same.
+            return []
         if _is_few(table, reading) and (
             found := self._row_scorer.results("reasons", table, k, all_reasons)
         ):
             return found
         from cutline.applying import scoring
+        from cutline.applying.reasons import collector_paused
 
-        return scoring.all_reasons(self, table, scoring.Asked(k, bool(all_reasons)), reading)
+        with collector_paused():
+            return scoring.all_reasons(self, table, scoring.Asked(k, bool(all_reasons)), reading)
 
     def table(self) -> "pl.DataFrame":
         """A row per printed line, with `column`, `when`, `points`, `rows` and `bad_rate`."""
@@ -120,6 +136,10 @@ class Rule(Record, frozen=True, kw_only=True, dict=True):
         from cutline.words.in_notebook import rule_as_html
 
         return rule_as_html(self)
+
+
+def _is_empty(table: Any) -> bool:
+    return isinstance(table, list | tuple) and not table
 
 
 def _is_few(table: Any, reading: dict[str, Any]) -> bool:

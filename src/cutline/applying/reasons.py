@@ -1,7 +1,8 @@
 """Why a row was rejected, or flagged: the columns that counted most against it."""
 
 import gc
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,21 +25,27 @@ class Reasons:
         ]
 
     def as_lists(self) -> list[list[str]]:
-        """Few rows differ in their reasons, so each distinct list is made once and then copied."""
-        ranks = pl.DataFrame(self.chosen.T, orient="row").with_row_index("row")
-        sets = ranks.group_by(pl.exclude("row")).agg("row")
-        lists = [
-            [self.texts[k] for k in own if k < len(self.texts)] for own in sets.drop("row").rows()
-        ]
-        place = np.empty(ranks.height, np.intp)
-        place[sets["row"].explode()] = np.repeat(np.arange(len(lists)), sets["row"].list.len())
-        was_on = gc.isenabled()
-        gc.disable()  # It would look through all the new lists again and again.
-        try:
-            return list(map(list.copy, map(lists.__getitem__, place.tolist())))
-        finally:
-            if was_on:
-                gc.enable()
+        """NumPy makes the lists, all those of one length at a time."""
+        texts = np.array(self.texts, object)
+        lengths = np.count_nonzero(self.chosen < len(texts), axis=0)
+        lists = np.empty(len(lengths), object)
+        for length in np.flatnonzero(np.bincount(lengths)):
+            rows = np.flatnonzero(lengths == length)
+            own = texts.take(self.chosen[:length].take(rows, axis=1).T).tolist()
+            lists[rows] = np.fromiter(own, object, len(rows))
+        return lists.tolist()
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """While a list is made for each row. It would look through them all again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def worst_columns(possible: Sequence[Reason], chunk: Chunk, k: int) -> np.ndarray:
@@ -46,14 +53,16 @@ def worst_columns(possible: Sequence[Reason], chunk: Chunk, k: int) -> np.ndarra
     worst = np.full((k, len(chunk)), -1, np.intp)
     if not possible:
         return worst
-    lost = np.empty((len(chunk), len(possible)))
-    for at, reason in enumerate(possible):
-        lost[:, at] = reason.lost.evaluate(chunk)
-    flat, starts = lost.reshape(-1), np.arange(len(chunk)) * len(possible)
+    lost = np.empty((len(possible), len(chunk)))
+    for own, reason in zip(lost, possible, strict=True):
+        own[:] = reason.lost.evaluate(chunk)
+    # Along the long axis, a maximum is several times faster than `argmax`.
+    earliness = np.arange(len(possible), 0, -1, dtype=np.min_scalar_type(len(possible)))[:, None]
     for rank in worst[: len(possible)]:
-        column = lost.argmax(axis=1)
-        rank[:] = np.where(flat[starts + column] > 0, column, -1)
-        flat[starts + column] = 0
+        most = np.fmax.reduce(lost, axis=0, initial=0)
+        column = len(possible) - ((lost == most) * earliness).max(axis=0, initial=1).astype(np.intp)
+        rank[:] = np.where(most > 0, column, -1)
+        lost[column, np.arange(len(chunk))] = 0
     return worst
 
 
