@@ -1,7 +1,5 @@
 """Every export that can be run here gives Python's results, on random rules and rows."""
 
-import csv
-import io
 import json
 import pickle
 import shutil
@@ -18,7 +16,8 @@ from hypothesis import strategies as st
 import cutline
 from tests.exports.conftest import TABLE
 from tests.exports.random_rules import TASKS, assert_same, random_rows, random_rule, wanted
-from tests.support import LOANS, SCALE
+from tests.exports.test_cells import rule_on
+from tests.support import LOANS, SCALE, labelled
 
 SEEDS = st.integers(0, 10**6)
 RUN_ALONE = """
@@ -60,21 +59,6 @@ def in_python(rule, rows):
     )
     assert not done.returncode, done.stderr.decode()
     return json.loads(done.stdout)
-
-
-@pytest.fixture(scope="module")
-def in_pmml():
-    if not shutil.which("java"):
-        pytest.skip("Java is not installed")
-    model = pytest.importorskip("pypmml").Model
-
-    def in_pmml(rule, rows, **flags):
-        loaded = model.fromString(rule.export("pmml", **wanted(rule) | flags))
-        dates = (own.cast(pl.String) for own in rows if own.dtype.is_temporal())
-        return [loaded.predict(row) for row in rows.with_columns(dates).to_dicts()]
-
-    yield in_pmml
-    model.close()
 
 
 def in_libreoffice(folder, jobs):
@@ -204,18 +188,50 @@ def test_pmml_gives_no_decision_for_a_cell_that_it_cannot_read(in_pmml, card):
 
 
 @pytest.mark.parametrize("task", TASKS)
-@pytest.mark.parametrize("suffix", ["parquet", "csv"])
-def test_the_cases_check_an_engine(tmp_path, task, suffix):
-    rule, path = random_rule(3, task), tmp_path / f"cases.{suffix}"
+def test_the_cases_check_an_engine(tmp_path, task):
+    rule, path = random_rule(3, task), tmp_path / "cases.parquet"
     rule.export("python", cases=path, **wanted(rule))
-    cases = (
-        pl.read_parquet(path)
-        if suffix == "parquet"
-        else pl.DataFrame(list(csv.DictReader(io.StringIO(path.read_bytes().decode(), ""))))
+    results = in_python(rule, cases := pl.read_parquet(path))
+    for name in ("score", "prediction"):
+        assert [own[name] for own in results] == cases[f"expected_{name}"].to_list()
+    [cuts] = [part.term.cuts for part in rule.formula.terms if part.term.columns == ("steps",)]
+    assert {*cuts, None} < set(cases["steps"])
+
+
+@pytest.mark.parametrize("suffix", ["csv", "csv.gz"])
+def test_cases_in_csv_are_right(tmp_path, card, suffix):
+    for rule in (card, rule_on(["-1", "+2", "3+"], ["-1", "+1", "+1"])):
+        rule.export("python", cases=(path := tmp_path / f"cases.{suffix}"))
+        results = in_python(rule, cases := pl.read_csv(path, infer_schema=False))
+        assert [own["score"] for own in results] == cases["expected_score"].cast(float).to_list()
+        assert rule.score(path).tolist() == [own["score"] for own in results]
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [(["+A", "-B"], ["n", "y"]), (["a", "b"], ["=n", "y"]), (["a\x07", "b"], ["n", "y"])],
+)
+def test_cases_that_csv_would_alter_are_refused_there(tmp_path, cells, labels):
+    rule = rule_on(cells, labels)
+    with pytest.raises(cutline.CutlineError, match=r"\.parquet or \.xlsx"):
+        rule.export("python", output=tmp_path / "r.py", cases=tmp_path / "cases.csv")
+    assert not list(tmp_path.iterdir())
+    rule.export("python", cases=(path := tmp_path / "cases.xlsx"))
+    cases = pl.read_excel(path)
+    assert set(cells) < set(cases["x"])
+    assert [own["prediction"] for own in in_python(rule, cases)] == cases[
+        "expected_prediction"
+    ].to_list()
+    assert "f" not in {own.data_type for row in openpyxl.load_workbook(path).active for own in row}
+
+
+@pytest.mark.xdist_group("pmml")
+@pytest.mark.parametrize("classes", [2, 3])
+def test_pmml_says_when_an_input_has_the_name_of_a_result(in_pmml, caplog, classes):
+    rows = labelled().rename({"a": "score", "b": "sum 0"})
+    rows = rows.with_columns(y=pl.col("colour") if classes == 3 else pl.col("y")).drop("colour")
+    rule = cutline.fit(rows, "y", features="linear")
+    assert [own["score_"] for own in in_pmml(rule, rows[:9])] == (
+        rule.score(rows[:9]).reshape(9, -1).max(axis=1).tolist()
     )
-    results = in_python(rule, cases)
-    assert [own["score"] for own in results] == cases["expected_score"].cast(float).to_list()
-    if suffix == "parquet":
-        assert [own["prediction"] for own in results] == cases["expected_prediction"].to_list()
-        [cuts] = [part.term.cuts for part in rule.formula.terms if part.term.columns == ("steps",)]
-        assert {*cuts, None} < set(cases["steps"])
+    assert "gives that result as 'score_'" in caplog.text

@@ -1,19 +1,22 @@
 """Predictions as a table: CSV or xlsx in which text stays text, or Parquet."""
 
+import gzip
 import os
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import numpy as np
 import polars as pl
 
 from cutline import limits
+from cutline.applying.kept import is_untyped, with_numbers
 from cutline.applying.novelty import OnShift
 from cutline.applying.scoring import Asked, Scored, score_table
+from cutline.errors import CutlineError
 from cutline.rule.record import Record
 from cutline.tables.columns import distinct_names
 from cutline.tables.conversion import as_text
@@ -23,11 +26,23 @@ _FORMULA = r"^\s*[=+@-]|^[\t\r]"
 _HARMLESS = r"^\s*[+-][0-9.,]*(?:[eE][+-]?[0-9]+)?%?\s*$"
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 _EXACT_IN_A_SHEET = 10**15
+_FORMATS = {"": "csv", ".csv": "csv", ".txt": "csv", ".csv.gz": "csv.gz", ".xlsx": "xlsx"}
+_FORMATS |= {".parquet": "parquet", ".pq": "parquet"}
 
 
 def format_of(path: str | os.PathLike[str] | None) -> str:
-    suffix = Path(path or "").suffix.lower()
-    return {".parquet": "parquet", ".pq": "parquet", ".xlsx": "xlsx"}.get(suffix, "csv")
+    """The format that a name asks for. One with no suffix, as a pipe may have, gets CSV."""
+    name = Path(path or "").name.lower()
+    suffix = ".csv.gz" if name.endswith(".csv.gz") else Path(name).suffix
+    if suffix not in _FORMATS:
+        raise CutlineError(
+            f"Cannot write {path}: a table's name must end in .csv, .csv.gz, .parquet or .xlsx."
+        )
+    return _FORMATS[suffix]
+
+
+def is_csv(form: str) -> bool:
+    return form.startswith("csv")
 
 
 def predictions(
@@ -43,15 +58,16 @@ def predictions(
     # A rule that cannot give what is asked is refused before any row is read.
     _ = asked.probability and rule.calibration, asked.interval and rule.interval_around(np.zeros(0))
     finish = partial(_prepared, rule, asked, form)
-    return score_table(rule, data, read_options, finish, on_shift, asked, keep)
+    runs = score_table(rule, data, read_options, finish, on_shift, asked, keep)
+    return with_numbers(runs, len(keep)) if keep and not is_csv(form) and is_untyped(data) else runs
 
 
 def _prepared(rule: Record, asked: Asked, form: str, scored: Scored) -> Any:
     """Users' text is made safe for CSV before it is repeated on many rows."""
-    safe: Callable[[pl.Series], pl.Series] = kept_as_text if form == "csv" else pl.Series.clone
+    safe: Callable[[pl.Series], pl.Series] = kept_as_text if is_csv(form) else pl.Series.clone
     labels = rule.target.labels
     score = pl.Series("score", scored.scores.max(axis=0))
-    given = pl.Series([own.text if form == "csv" else own.value for own in labels], strict=False)
+    given = pl.Series([own.text if is_csv(form) else own.value for own in labels], strict=False)
     prediction = safe(given).gather(scored.decided) if labels else score
     columns = [
         prediction.alias("prediction"),
@@ -75,7 +91,7 @@ def _prepared(rule: Record, asked: Asked, form: str, scored: Scored) -> Any:
 
 def prepared(frame: pl.DataFrame, form: str) -> Any:
     """For CSV, its header and its rows as bytes, so that threads share the work."""
-    if form != "csv":
+    if not is_csv(form):
         return frame
     return frame.head(0).write_csv().encode(), frame.write_csv(include_header=False).encode()
 
@@ -90,6 +106,10 @@ def kept_as_text(cells: pl.Series) -> pl.Series:
 
 
 def write(runs: Iterable[Any], form: str, file: BinaryIO) -> None:
+    if form == "csv.gz":  # With no name or time inside, so that equal tables are equal files.
+        with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+            write(runs, "csv", cast(BinaryIO, packed))
+        return
     if form == "csv":
         for at, (header, lines) in enumerate(runs):
             file.write(lines if at else header + lines)

@@ -28,7 +28,7 @@ def run(
     Parameters
     ----------
     output
-        Write to this file in place of standard output: CSV, or by its suffix Parquet or xlsx.
+        Write to this file in place of standard output: .csv, .csv.gz, .parquet or .xlsx.
     probability
         Add the chance of the accepted label, or with more classes of each label.
     interval

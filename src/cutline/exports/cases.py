@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from cutline.applying.scoring import Asked
-from cutline.applying.writing import kept_as_text, predictions
+from cutline.applying.writing import is_csv, kept_as_text, predictions
 from cutline.errors import CutlineError
 from cutline.exports.request import Request
 from cutline.progress import unnoted
@@ -44,8 +44,6 @@ def cases_to_check(request: Request, form: str) -> pl.DataFrame:
         first += len(own)
     inputs = pl.DataFrame([edges[name].gather(own) for name, own in picks.items()])
     inputs = _with_dates(inputs, request.inputs)
-    if form == "csv":
-        inputs = inputs.with_columns(kept_as_text(own) for own in inputs if own.dtype == pl.String)
     results = _results(request, inputs)
     margins = np.abs(results["score"] - results.get_column("cut_off", default=rule.threshold))
     closest = np.argsort(np.asarray(margins), kind="stable")[
@@ -55,12 +53,22 @@ def cases_to_check(request: Request, form: str) -> pl.DataFrame:
     number = pl.Series("case", np.arange(1, len(kept) + 1))
     expected = [own.gather(kept).alias(f"expected_{own.name}") for own in results]
     columns = [*inputs[kept], number, *expected]
-    if form == "csv":
-        columns = [kept_as_text(own) if own.dtype == pl.String else own for own in columns]
-    names = pl.Series(distinct_names(own.name for own in columns))
-    return pl.DataFrame(
-        dict(zip(kept_as_text(names) if form == "csv" else names, columns, strict=True))
+    cases = pl.DataFrame(
+        dict(zip(distinct_names(own.name for own in columns), columns, strict=True))
     )
+    if is_csv(form):
+        _check_fit_for_csv(cases)
+    return cases
+
+
+def _check_fit_for_csv(cases: pl.DataFrame) -> None:
+    """A case is wrong if its text is altered, and unaltered it could be run as a formula."""
+    for cells in (pl.Series(cases.columns), *(own for own in cases if own.dtype == pl.String)):
+        if len(altered := cells.filter(kept_as_text(cells) != cells)):
+            raise CutlineError(
+                f"The cases hold {altered[0]!r}, which a spreadsheet could run or misread if it "
+                "came from CSV. Give --cases a name that ends in .parquet or .xlsx."
+            )
 
 
 def _results(request: Request, inputs: pl.DataFrame) -> pl.DataFrame:
