@@ -7,7 +7,9 @@ from contextlib import contextmanager
 _QUOTED = r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`"""
 _CHOICES = "classify|regress|auto|linear|squares|poly[23]|ramps|bins|digits|perceptron|pocket"
 _VALUE = rf"{_CHOICES}|least-squares|optimal|dmy|mdy|ymd|[.,](?=\s|$)"
-_FLAG = re.compile(rf"{_QUOTED}|(?<![\w/-])--([a-z]+(?:-[a-z]+)*)(?: ({_VALUE})(?![\w-]))?")
+_FLAG = re.compile(
+    rf"{_QUOTED}|(?<![\w/-])--([a-z]+(?:-[a-z]+)*)(?: ({_VALUE})(?![\w-])|=(\S*\w))?"
+)
 
 _commands_running = 0
 
@@ -41,6 +43,8 @@ def for_the_caller(text: str) -> str:
         if not found[1]:
             return found[0]
         keyword = found[1].replace("-", "_")
+        if found[3]:
+            return f"{keyword}={found[3]}"
         return f"{keyword}={found[2]!r}" if found[2] else f"`{keyword}`"
 
     return text if is_a_command() else _FLAG.sub(as_keyword, text)

@@ -4,6 +4,7 @@ import gc
 import os
 import tempfile
 from operator import methodcaller
+from pathlib import Path
 
 import dask
 import dask.array as da
@@ -16,7 +17,7 @@ from distributed import Client, LocalCluster
 
 import cutline
 from cutline import CutlineError, LeastSquares, LeastSquaresClassifier
-from cutline.blocks import Blocks
+from cutline.blocks import Blocks, spill
 from cutline.certifying.tally import Judge
 from cutline.tables import reading
 from cutline.tables.formats import parquet
@@ -119,17 +120,23 @@ def test_a_persisted_frame_stays_with_its_client(cluster):
     assert_same_rule(found, cutline.fit(TABLE, "y"))
 
 
-def test_temporary_files_are_private_and_removed(tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    modes = []
-    before_the_tally(
-        monkeypatch, lambda: modes.extend(p.stat().st_mode for p in tmp_path.iterdir())
-    )
-    for frame in (dd.from_pandas(TABLE.to_pandas(), npartitions=3), TABLE.lazy()):
-        cutline.fit(frame, "y")
+@pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="it looks at open files in /proc")
+def test_temporary_files_have_no_name_and_are_closed(tmp_path, monkeypatch):
+    def open_there():
+        names = (os.path.realpath(link) for link in Path("/proc/self/fd").iterdir())
+        return [name for name in names if name.startswith(str(scratch))]
+
+    (scratch := tmp_path / "scratch").mkdir()
+    TABLE.write_csv(tmp_path / "t.csv")
+    monkeypatch.setattr(tempfile, "tempdir", str(scratch))
+    monkeypatch.setattr(spill, "_BYTES_IN_MEMORY", 1)
+    seen = []
+    before_the_tally(monkeypatch, lambda: seen.append((bool(open_there()), os.listdir(scratch))))
+    for table in dd.from_pandas(TABLE.to_pandas(), npartitions=3), TABLE.lazy(), tmp_path / "t.csv":
+        cutline.fit(table, "y")
         gc.collect()
-        assert not list(tmp_path.iterdir())
-    assert modes == [0o40700] * 2
+        assert not open_there()
+    assert seen == [(True, [])] * 3
 
 
 @pytest.mark.parametrize("same", [True, False])
@@ -200,7 +207,11 @@ def reverse(path):
 @pytest.mark.parametrize("suffix", ["csv", "parquet"])
 def test_a_file_changed_between_passes_is_named(suffix, change, where, tmp_path, monkeypatch):
     path = files(tmp_path, suffix)
+    expected = cutline.fit(tmp_path, "y")
     before_the_tally(monkeypatch, lambda: change(path))
+    if suffix == "csv" and not where:  # Text is parsed once, and its cells are kept.
+        assert cutline.fit(tmp_path, "y") == expected
+        return
     with pytest.raises(CutlineError, match=rf"2\.{suffix} changed while"):
         cutline.fit(tmp_path, "y", **where)
 

@@ -15,34 +15,10 @@ from hypothesis import strategies as st
 import cutline
 from cutline import CutlineError, limits
 from cutline.tables.cells.text import fold
-from cutline.tables.chunk import Chunk
 from cutline.tables.formats import delimited
 from cutline.tables.hashing import text_hashes
-from cutline.tables.opening import open_source
-from cutline.tables.options import ReadOptions
-from cutline.tables.reading import read_table
 from tests.support import labelled
-
-
-def read(data, wanted=(), **options):
-    """Each column as a list: floats or None for numbers and dates, folded text for categories."""
-    form = ReadOptions(**options)
-    source = open_source(data, form, wanted)
-    chunk = Chunk.joined(list(read_table(source, form, infer=source.names).chunks(source.names)))
-    cells = {
-        name: [None if np.isnan(x) else x for x in values] for name, values in chunk.numbers.items()
-    }
-    return cells | {name: text.map(str, object).tolist() for name, text in chunk.texts.items()}
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(content, name="t.csv"):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return tmp_path / name
-
-    return save
-
+from tests.tables.support import read
 
 NUMBER_STYLES = [
     lambda x: f"{x:.2f}",
@@ -310,7 +286,7 @@ def test_limits_are_refused_quickly(saved, monkeypatch):
         cutline.fit({"x": np.arange(3000), "y": np.arange(3000)}, "y", task="classify")
     monkeypatch.setattr(limits, "UNPACKED_BYTES", limits.Limit(10**6, "bytes", ""))
     with pytest.raises(CutlineError, match="1,000,000 bytes"):
-        read(saved(gzip.compress(b"1,2\n" * 10**6)))
+        read(saved(gzip.compress(b"PAR1" * 10**6)))
 
 
 def test_odd_pandas_columns():

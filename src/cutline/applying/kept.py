@@ -1,15 +1,16 @@
 """Columns that are copied from a file of text: numbers as numbers, and keys as they are written."""
 
 import os
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from cutline.blocks.spill import Spill, Spilled
 from cutline.files import table_files
 from cutline.tables.cells.text import BLANKS, MISSING
+from cutline.tables.formats.kinds import kind_of_file
 
 _WHOLE = r"-?(0|[1-9][0-9]{0,14})"
 """With a leading zero or a plus, or with more digits than a sheet keeps, it is a key."""
@@ -17,7 +18,6 @@ _NUMBER = rf"{_WHOLE}(\.[0-9]+)?([eE][+-][0-9]{{1,2}})?"
 _DIGITS_OF_A_FLOAT = 17
 _TYPES = pl.Null, pl.Int64, pl.Float64, pl.String
 """Each holds all that those before it hold."""
-_TYPED_FILES = b"PAR1", b"PK\x03\x04"
 
 
 def is_untyped(data: Any) -> bool:
@@ -31,25 +31,24 @@ def _is_typed(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(4) in _TYPED_FILES
+        return kind_of_file(file.read(2**12)) not in ("text", "gzip", "bzip2", "xz")
 
 
 def with_numbers(frames: Iterable[pl.DataFrame], last: int) -> Iterator[pl.DataFrame]:
     """The frames, with those of their `last` columns typed that hold only plain numbers.
 
-    Any row may show that a column does not, so the frames wait in files until all are seen.
+    Any row may show that a column does not, so the frames wait on disk until all are seen.
     """
-    with tempfile.TemporaryDirectory(prefix="cutline-") as folder:
-        parts, widest = list[Path](), dict[str, int]()
-        for frame in frames:
-            parts.append(Path(folder, str(len(parts))))
-            frame.write_ipc(parts[-1])
-            for cells in frame.get_columns()[-last:]:
-                widest[cells.name] = max(widest.get(cells.name, 0), _TYPES.index(_type_of(cells)))
-        types = {name: _TYPES[at] for name, at in widest.items() if _TYPES[at].is_numeric()}
-        for part in parts:
-            frame = pl.read_ipc(part.read_bytes())
-            yield frame.with_columns(_filled(frame[name]).cast(own) for name, own in types.items())
+    spill, parts, widest = Spill(), list[Spilled](), dict[str, int]()
+    for frame in frames:
+        parts.append(spill.put(frame))
+        for cells in frame.get_columns()[-last:]:
+            widest[cells.name] = max(widest.get(cells.name, 0), _TYPES.index(_type_of(cells)))
+    types = {name: _TYPES[at] for name, at in widest.items() if _TYPES[at].is_numeric()}
+    for frame in map(Spilled.load, parts):
+        yield pl.DataFrame(
+            [_filled(own).cast(types[own.name]) if own.name in types else own for own in frame]
+        )
 
 
 def _filled(cells: pl.Series) -> pl.Series:

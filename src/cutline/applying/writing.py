@@ -26,19 +26,31 @@ _FORMULA = r"^\s*[=+@-]|^[\t\r]"
 _HARMLESS = r"^\s*[+-][0-9.,]*(?:[eE][+-]?[0-9]+)?%?\s*$"
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 _EXACT_IN_A_SHEET = 10**15
-_FORMATS = {"": "csv", ".csv": "csv", ".txt": "csv", ".csv.gz": "csv.gz", ".xlsx": "xlsx"}
-_FORMATS |= {".parquet": "parquet", ".pq": "parquet"}
+_FORMATS = {".csv.gz": "csv.gz", ".xlsx": "xlsx", ".parquet": "parquet", ".pq": "parquet"}
+_NOT_WRITTEN = {
+    ".xls",
+    ".xlsb",
+    ".xlsm",
+    ".ods",
+    ".tsv",
+    ".json",
+    ".jsonl",
+    ".html",
+    ".xml",
+    ".arff",
+}
+_NOT_WRITTEN |= {".feather", ".arrow", ".dta", ".sav", ".sas7bdat", ".gz", ".zip", ".bz2", ".xz"}
 
 
 def format_of(path: str | os.PathLike[str] | None) -> str:
-    """The format that a name asks for. One with no suffix, as a pipe may have, gets CSV."""
+    """The format that a name asks for. One that names no format gets CSV."""
     name = Path(path or "").name.lower()
     suffix = ".csv.gz" if name.endswith(".csv.gz") else Path(name).suffix
-    if suffix not in _FORMATS:
+    if suffix in _NOT_WRITTEN:
         raise CutlineError(
             f"Cannot write {path}: a table's name must end in .csv, .csv.gz, .parquet or .xlsx."
         )
-    return _FORMATS[suffix]
+    return _FORMATS.get(suffix, "csv")
 
 
 def is_csv(form: str) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import partial
 
 import numpy as np
@@ -12,12 +13,13 @@ from cutline import limits
 from cutline.errors import CutlineError, listing
 from cutline.progress import notes
 from cutline.rule.target import UNKNOWN, Label, Target
-from cutline.tables.cells.text import fold
+from cutline.tables.cells.text import fold, number_text
 from cutline.tables.chunk import Chunk
 from cutline.tables.conversion import to_numbers
 from cutline.tables.table import Table
 
 _MOST_AMBIGUOUS_VALUES = 20
+_STRAY_ROWS = 3
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ def find_target(table: Table, name: str, task: str | None) -> Target:
     if column.kind == "number":
         labels = _numeric_labels(table, name, sorted(map(float, values)), task)
     else:
-        labels = _text_labels(table, name, values)
+        labels = _text_labels(table, name, values, task)
     if labels is None:
         return Target(column)
     if len(labels) < 2:
@@ -71,18 +73,47 @@ def _distinct_values(chunk: Chunk, name: str) -> _Values:
     return _Values(Counter(numbers[~np.isnan(numbers)].tolist()))
 
 
-def _text_labels(table: Table, name: str, values: Counter[str | float]) -> list[Label]:
+def _text_labels(
+    table: Table, name: str, values: Counter[str | float], task: str | None
+) -> list[Label]:
     limits.CLASSES.check(len(values), f"Column {name!r}")
     spelling: dict[str, str] = {}
     for text in sorted(map(str, values), key=lambda text: (-values[text], text)):
         spelling.setdefault(fold(text), text)
     spelling.pop("", None)
+    if task is None:
+        _refuse_strays(name, spelling, values)
     is_boolean = set(spelling) == {"false", "true"} and (
         table.is_file_of_text or table.raw(name).first()[0].dtype == pl.Boolean
     )
     return [
         Label(key == "true" if is_boolean else text, text) for key, text in sorted(spelling.items())
     ]
+
+
+def _refuse_strays(name: str, spelling: dict[str, str], values: Counter[str | float]) -> None:
+    """Raise on a rare label that is a common one mistyped, as it would become a class."""
+    rows = Counter[str]()
+    for text, count in values.items():
+        rows[fold(str(text))] += count
+    rare = [key for key in spelling if rows[key] <= _STRAY_ROWS] if len(spelling) > 2 else []
+    common = [key for key in spelling if rows[key] >= 10 * _STRAY_ROWS]
+    for key in rare:
+        alike = (own for own in common if _is_mistyped(key, own))
+        if (meant := next(alike, None)) is not None:
+            raise CutlineError(
+                f"Column {name!r} has {spelling[key]!r} in {rows[key]} row(s), and "
+                f"{spelling[meant]!r} in {rows[meant]:,}. Mend the stray one, give it to --missing, "
+                "or if it is a class of its own give --task classify."
+            )
+
+
+def _is_mistyped(text: str, meant: str) -> bool:
+    """Grades such as A+ and A, or class 1 and class 11, differ on purpose."""
+    if text.strip(" .,;:!'\"") == meant:
+        return True
+    is_word = (text + meant).isalpha() and len(meant) > 3
+    return is_word and SequenceMatcher(None, text, meant).ratio() >= 0.85
 
 
 def _numeric_labels(
@@ -148,3 +179,19 @@ def note_unlabelled(table: Table, target: Target, labelled: int) -> None:
         notes.warning(
             "Left out %d row(s) of %s with no %s.", table.rows - labelled, table.name, label
         )
+
+
+def note_code_in_target(name: str, amounts: np.ndarray) -> None:
+    """Name an amount that repeats far from all others, as -200 for missing does beside 0 to 12."""
+    values, rows = np.unique(amounts, return_counts=True)
+    for end, others in ((0, values[1:]), (-1, values[:-1])) if len(values) > 5 else ():
+        is_far = np.abs(others - values[end]).min() > 2 * np.ptp(others)
+        if is_far and values[end] and rows[end] >= 3:
+            code = number_text(float(values[end]))
+            notes.warning(
+                "Column %r is often %s, far from its other values. If that means missing, give "
+                "--missing=%s.",
+                name,
+                code,
+                code,
+            )

@@ -11,12 +11,13 @@ from cutline.certifying.labels import find_target
 from cutline.certifying.names import names_a_key
 from cutline.certifying.probe import likeliest_keys
 from cutline.certifying.scope import check_time_column
-from cutline.errors import CutlineError
+from cutline.errors import CutlineError, listing
 from cutline.fitting.left_out import IDENTIFIER, left_out, note_left_out
 from cutline.fitting.options import FitOptions
 from cutline.fitting.periods import as_days_before
+from cutline.progress import notes
 from cutline.rule.goal import Goal
-from cutline.rule.target import Target
+from cutline.rule.target import Sides, Target
 from cutline.tables.columns import Column, find_columns
 from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
@@ -187,10 +188,25 @@ def _read(
     )
 
 
+def _note_unnamed(target: Target, sides: Sides) -> None:
+    """Name the labels that fell to one side by default, as a loan that is still running would."""
+    rest = target.labels[0 if sides.high else 1].members
+    if len(rest) > 1 and not sides.flags:
+        verb, flag = ("rejected", "--reject") if sides.high else ("accepted", "--accept")
+        notes.warning(
+            "Counted %s as one class, to be %s. To leave some of them out, name the rest with %s.",
+            listing(label.text for label in rest),
+            verb,
+            flag,
+        )
+
+
 def _target(table: Table, name: str, options: FitOptions, is_coded: bool) -> Target:
     sides = options.sides
     has_labels = is_coded or sides.named > 1
     found = find_target(table, name, options.task or ("classify" if has_labels else None))
     found = found.with_sides(sides) if sides.named and found.labels else found
+    if found.labels and not found.leaves_others_out:
+        _note_unnamed(found, sides)
     options.check_fits(found.objective)
     return found

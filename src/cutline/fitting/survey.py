@@ -9,7 +9,7 @@ from cutline.certifying.doubts import Splits, find_doubt
 from cutline.certifying.fingerprints import RowHashes, RowScan
 from cutline.certifying.fresh import Trust
 from cutline.certifying.keys import Outcome
-from cutline.certifying.labels import check_labelled, note_unlabelled
+from cutline.certifying.labels import check_labelled, note_code_in_target, note_unlabelled
 from cutline.certifying.probe import Probe, probe_rate
 from cutline.certifying.split import Split
 from cutline.errors import CutlineError
@@ -76,6 +76,8 @@ def survey_table(table: Table, roles: Roles, stated: Split, trust: Trust) -> Sur
     rate = 0.0 if trust.independent else probe_rate(table.rows, len(roles.inputs))
     survey, drawn = _surveyed(table, roles, Splits(stated), rate)
     note_unlabelled(table, roles.target, survey.labelled)
+    if not roles.target.labels:
+        note_code_in_target(roles.target.name, survey.sample.numbers[roles.target.name])
     if rate and sum(map(len, drawn)):
         probe = Probe.of(table, drawn, rate, roles.inputs, roles.target.name, roles.by)
         splits = find_doubt(stated, probe, Outcome.of(probe.rows, roles.target), trust.keep_copies)

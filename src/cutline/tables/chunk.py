@@ -21,7 +21,7 @@ class BadRow(Exception):
 
 @dataclass(frozen=True)
 class Text:
-    """Row i holds values[codes[i]]. Values are as the user spelt them, or empty for a gap, and may repeat."""
+    """Row i holds values[codes[i]]. Values are as spelt, or empty for a gap, and may repeat."""
 
     codes: np.ndarray
     values: list[str]

@@ -136,7 +136,7 @@ def infer_column(
     counts = evidence.counts
     if is_input and not categorical and _is_padded(counts):
         notes.warning(
-            "Read column %r as codes, since some start with 0. If they are amounts, give --numeric.",
+            "Read column %r as codes, as some start with 0. If they are amounts, give --numeric.",
             name,
         )
         categorical = True

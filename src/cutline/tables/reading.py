@@ -46,7 +46,8 @@ def read_table(
 ) -> Table:
     """Type the `known` columns as stated, and those under `infer` by their cells.
 
-    Those under `inputs` may turn out to hold codes, as 007 and the region NA are. Columns under `verbatim` can also be had as they were written, through `Table.raw`.
+    Those under `inputs` may turn out to hold codes, as 007 and the region NA are.
+    Those under `verbatim` can also be had as they were written, through `Table.raw`.
     """
     stated = {column.name: column for column in known}
     names = list(dict.fromkeys([*stated, *infer, *verbatim]))

@@ -136,7 +136,7 @@ def _way(rule: Record, name: str, slope: float) -> str:
 
 
 def _of_categories(term: Categories, part: Weighted, stated: str | None) -> Words:
-    values = [value for group in term.groups for value in group if category_key(value)]
+    values = [value for group in term.groups for value in group if fold(value)]
     each = Categories(term.column, (*((value,) for value in values), ("",), ()), len(values) + 1)
     subject = column_name(term.column)
     texts = [stated or f"{subject} is {value}" for value in values]

@@ -11,7 +11,7 @@ from cutline.exports import readable
 from cutline.exports.folding import codes_among, foldings_before_lower, known_texts, spellings
 from cutline.exports.request import Request, inexpressible
 from cutline.tables.cells.dates import SECONDS_PER_DAY
-from cutline.tables.cells.text import BLANKS, MISSING_AMONG_NUMBERS
+from cutline.tables.cells.text import BLANKS
 from cutline.tables.columns import Column
 from cutline.terms import expressions as tree
 
@@ -113,17 +113,16 @@ class Fields:
 
     def _read(self, column: Column) -> str:
         """Every input is declared as text, since evaluators take a bad number for a missing one."""
-        name = column.name
-        given = apply("if", apply("isMissing", field(name)), "?", _trimmed(field(name)))
-        text = field(self.derive(f"{name} text", apply("replace", given, "\\A\\z", "?"), "string"))
+        name, gap = column.name, next(filter(None, column.missing_words), "?")
+        given = apply("if", apply("isMissing", field(name)), gap, _trimmed(field(name)))
+        text = field(self.derive(f"{name} text", apply("replace", given, "\\A\\z", gap), "string"))
         if column.kind == "category" and not column.coded:
             for character, fold in foldings_before_lower(
-                known_texts(self.rule.formula, name)
+                known_texts(self.rule.formula, column)
             ).items():
                 text = apply("replace", text, character, fold)
             return self.derive(f"{name} key", apply("lowercase", text), "string")
-        words = MISSING_AMONG_NUMBERS if column.kind != "category" else spellings("")
-        is_gap = apply("isIn", apply("lowercase", text), *filter(None, words))
+        is_gap = apply("isIn", apply("lowercase", text), *filter(None, column.missing_words))
         mark, is_date = "," if column.style == "," else ".", column.kind == "date"
         is_plain = apply("matches", text, readable.DATE if is_date else readable.number(mark))
         # Some evaluators work out both arms of an `if`, so neither may meet an unreadable text.
@@ -139,7 +138,10 @@ class Fields:
             value = apply("if", is_plain, value, _NO_CODE)
         else:
             self.readable += [apply("or", is_gap, is_plain), *[is_finite(value)] * (not is_date)]
+        if column.missing_numbers:
+            is_gap = apply("or", is_gap, apply("isIn", value, *column.missing_numbers))
         if column.before:
+            value = apply("-", field(self.cell[column.before]), value)
             is_gap = apply("or", is_gap, self._is_gap(column.before))
         return self.derive(f"{name} value", apply("if", is_gap, _GAP, value))
 
@@ -171,8 +173,7 @@ class Fields:
             apply("*", minute, 60),
             second,
         )
-        since = apply("/", seconds, SECONDS_PER_DAY)
-        return apply("-", field(self.cell[column.before]), since) if column.before else since
+        return apply("/", seconds, SECONDS_PER_DAY)
 
     def written(self, node: tree.Expression, texts: list[str] | None = None) -> Element:
         """With `texts`, the node picks one of them."""
@@ -223,10 +224,10 @@ class Fields:
         return apply("isIn", field(self.cell[name]), *codes)
 
     def _is_among(self, name: str, keys: list[str]) -> Element:
-        if self.columns[name].coded:
-            return self._is_code(name, (*codes_among(name, keys), *[_GAP] * ("" in keys)))
+        if (column := self.columns[name]).coded:
+            return self._is_code(name, (*codes_among(column, keys), *[_GAP] * ("" in keys)))
         return apply(
             "isIn",
             field(self.cell[name]),
-            *(t.lower() for key in keys for t in spellings(key) if t),
+            *(t.lower() for key in keys for t in spellings(column, key) if t),
         )

@@ -2,9 +2,9 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
-from cutline.tables.cells.text import MISSING_AMONG_NUMBERS, fold, one_spelling
+from cutline.tables.cells.text import MISSING, MISSING_AMONG_NUMBERS, fold, one_spelling
 
 NAN = float("nan")
 _CLOCK = r"[ t][0-9]{2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)?(z|[+-][0-9]{2}(:?[0-9]{2})?)?"
@@ -25,7 +25,9 @@ def number_in(cell: object, name: str, mark: str = ".") -> float:
     if type(cell) is float or type(cell) is bool or (type(cell) is int and abs(cell) < 1e308):
         number = float(cell)
     elif isinstance(cell, timedelta):
-        number = int(cell.total_seconds()) / 86_400
+        number = cell // timedelta(microseconds=1) / 1e6 / 86_400
+    elif isinstance(cell, time):
+        return number_in(datetime.combine(date.min, cell, None) - datetime.min, name)
     elif (text := fold(_text(cell))) in MISSING_AMONG_NUMBERS:
         return NAN
     else:
@@ -52,7 +54,15 @@ def days_in(cell: object, name: str) -> float:
     raise ValueError(f"{cell!r} in column {name!r} is not a date like 2024-01-31.")
 
 
-def category_in(cell: object, name: str, coded: bool = False) -> str:
-    """In the form in which categories are compared."""
-    key = fold(_text(cell))
-    return one_spelling(key) if coded or isinstance(cell, float) else key
+def category_in(
+    cell: object, name: str, coded: bool = False, missing: tuple[str, ...] = MISSING
+) -> str:
+    """In the form in which categories are compared, which for a gap is empty."""
+    text = fold(_text(cell))
+    key = one_spelling(text) if coded or isinstance(cell, float) else text
+    return "" if text in missing or key in missing else key
+
+
+def unless(codes: tuple[float, ...], number: float) -> float:
+    """NaN in place of a number that means missing."""
+    return NAN if number in codes else number

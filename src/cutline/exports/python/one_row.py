@@ -42,6 +42,7 @@ class RowScorer:
             "math": math,
             "number_in": self._number,
             "days_in": self._days,
+            "unless": self._unless,
             "category_in": self._category,
         }
         self._dated = [
@@ -73,14 +74,19 @@ class RowScorer:
             return cell
         raise Unusual
 
+    def _unless(self, codes: tuple[float, ...], number: float) -> float:
+        if number in codes:
+            raise Unusual
+        return number
+
     def _days(self, cell: Any, name: str) -> float:
         if not isinstance(cell, date | str) or math.isnan(days := cells.days_in(cell, name)):
             raise Unusual
         return days
 
-    def _category(self, cell: Any, name: str, coded: bool = False) -> str:
+    def _category(self, cell: Any, name: str, **how: Any) -> str:
         is_plain = type(cell) in _PLAIN or cells.is_gap(cell)
-        if is_plain and (key := cells.category_in(cell, name, coded)) in self._known[name]:
+        if is_plain and (key := cells.category_in(cell, name, **how)) in self._known[name]:
             return key
         raise Unusual
 

@@ -102,11 +102,13 @@ class Writer:
     def _read(self, column: Column) -> str:
         cell = f"row[{column.name!r}], {column.name!r}"
         if column.kind == "category":
-            return f"category_in({cell}{', coded=True' * column.coded})"
-        if column.kind == "number":
-            return f"number_in({cell})" if column.style != "," else f"number_in({cell}, mark=',')"
-        time = f"{self._read(self.columns[column.before])} - " if column.before else ""
-        return f"{time}days_in({cell})"
+            words = f", missing={column.missing_words!r}" * (column.missing is not None)
+            return f"category_in({cell}{', coded=True' * column.coded}{words})"
+        mark = ", mark=','" * (column.style == ",")
+        read = f"number_in({cell}{mark})" if column.kind == "number" else f"days_in({cell})"
+        if column.missing_numbers:
+            read = f"unless({column.missing_numbers!r}, {read})"
+        return f"{self._read(self.columns[column.before])} - {read}" if column.before else read
 
     def _sums(self) -> Iterator[str]:
         formula, kinds = self.rule.formula, self.rule.kinds

@@ -12,7 +12,7 @@ from cutline.errors import CutlineError
 from cutline.exports import readable
 from cutline.exports.sql.floats import Floats
 from cutline.tables.cells.dates import SECONDS_PER_DAY
-from cutline.tables.cells.text import MISSING, MISSING_AMONG_NUMBERS
+from cutline.tables.cells.text import MISSING_AMONG_NUMBERS
 
 _EXACT_INTEGERS = 2**53
 _PLAIN_NUMBER = f"'{readable.number('.')}'"
@@ -142,10 +142,10 @@ class Dialect:
         finite = case([(f"NOT {_is_finite(typed)}", failure)], typed)
         return self._spelt_or(column, case(arms, failure), finite)
 
-    def code_in(self, column: str, other: float, has_truths: bool) -> str:
+    def code_in(self, column: str, other: float, has_truths: bool, missing: tuple[str, ...]) -> str:
         """The same for a category of numbers, in which any other text counts as `other`."""
         text = self._spelling(column)
-        arms = [(self._is_missing(column, MISSING), "NULL"), *_truths(text) * has_truths]
+        arms = [(self._is_missing(column, missing), "NULL"), *_truths(text) * has_truths]
         arms.append((self.is_number.format(text), self._value(column, text)))
         return self._spelt_or(column, case(arms, self.number(other)), self._typed(column))
 

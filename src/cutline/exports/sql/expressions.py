@@ -50,14 +50,21 @@ class Writer:
     def _cell(self, column: Column) -> str:
         dialect, source = self.dialect, self.source(column.name)
         if column.kind == "number":
-            return dialect.number_in(source, column.name, column.style == ",")
+            number = dialect.number_in(source, column.name, column.style == ",")
+            return self._unless_missing(column, number)
         if column.kind == "date":
             time = f"{self._cell(self.columns[column.before])} - " if column.before else ""
-            return time + dialect.days_in(source, column.name)
-        texts = known_texts(self.rule.formula, column.name)
+            return time + self._unless_missing(column, dialect.days_in(source, column.name))
+        texts = known_texts(self.rule.formula, column)
         if column.coded:
-            return dialect.code_in(source, _NO_CODE, bool({"false", "true"} & set(texts)))
+            return dialect.code_in(
+                source, _NO_CODE, bool({"false", "true"} & set(texts)), column.missing_words
+            )
         return folded(dialect, source, texts)
+
+    def _unless_missing(self, column: Column, number: str) -> str:
+        codes = ", ".join(map(self.dialect.number, column.missing_numbers))
+        return case([(f"{number} IN ({codes})", "NULL")] * bool(codes), number)
 
     def sql(self, node: tree.Expression, texts: list[str] | None = None) -> str:
         """With `texts`, the node picks one of them."""
@@ -102,11 +109,11 @@ class Writer:
         return f"{self.alias[name]} IN ({', '.join(map(self.dialect.number, codes))})"
 
     def _is_among(self, name: str, keys: list[str]) -> list[str]:
-        if not self.columns[name].coded:
+        if not (column := self.columns[name]).coded:
             return matches(
-                self.dialect, self.alias[name], [t for key in keys for t in spellings(key)]
+                self.dialect, self.alias[name], [t for key in keys for t in spellings(column, key)]
             )
-        codes = codes_among(name, keys)
+        codes = codes_among(column, keys)
         return [self._is_code(name, codes)] * bool(codes) + [f"{self.alias[name]} IS NULL"] * (
             "" in keys
         )

@@ -12,7 +12,7 @@ from cutline.errors import CutlineError
 from cutline.exports.folding import codes_among, foldings_before_lower, known_texts, spellings
 from cutline.exports.request import Request, inexpressible
 from cutline.tables.cells.dates import SECONDS_PER_DAY
-from cutline.tables.cells.text import BLANKS, MISSING_AMONG_NUMBERS
+from cutline.tables.cells.text import BLANKS
 from cutline.tables.columns import Column
 from cutline.terms import expressions as tree
 
@@ -70,22 +70,24 @@ class Row:
         """An empty text where a number is missing, and #N/A where it cannot be read."""
         if column.kind == "category":
             return self._category(column, given)
-        is_gap = self._is_among(f"LOWER(TRIM({given}))", MISSING_AMONG_NUMBERS)
+        is_gap = self._is_among(f"LOWER(TRIM({given}))", column.missing_words)
         is_typed, value = f"OR(ISNUMBER({given}),ISLOGICAL({given}))", f"{given}+0"
         if column.kind == "date":
             is_typed = f"ISNUMBER({given})"
             value = (
                 f"INT(ROUND(({given}-{_DAYS_BEFORE_1970})*{SECONDS_PER_DAY},3))/{SECONDS_PER_DAY}"
             )
-            if column.before:
-                time = self.cell[column.before]
-                value = f'IF({time}="","",{time}-{value})'
+        is_code = ",".join(f"{value}={number(code)}" for code in column.missing_numbers)
+        if column.before:
+            time = self.cell[column.before]
+            value = f'IF({time}="","",{time}-{value})'
+        value = f'IF(OR({is_code}),"",{value})' if is_code else value
         return f'IF({is_typed},{value},IF({is_gap},"",NA()))'
 
     def _category(self, column: Column, given: str) -> str:
         text = self._trimmed(column.name, f'{given}&""')
         if column.coded:
-            is_gap = self._is_among(f"LOWER({text})", spellings(""))
+            is_gap = self._is_among(f"LOWER({text})", spellings(column, ""))
             digits, other = self.listed("0123456789.-"), number(_NO_CODE)
             count = f'SUMPRODUCT(LEN({text})-LEN(SUBSTITUTE({text},{digits},"")))'
             value = f'IFERROR(_xlfn.NUMBERVALUE({text},".",","),{other})'
@@ -93,7 +95,7 @@ class Row:
             return (
                 f'IF(OR(ISNUMBER({given}),ISLOGICAL({given})),{given}+0,IF({is_gap},"",{parsed}))'
             )
-        for old, new in foldings_before_lower(known_texts(self.rule.formula, column.name)).items():
+        for old, new in foldings_before_lower(known_texts(self.rule.formula, column)).items():
             text = f"SUBSTITUTE({text},{_character(old)},{'&'.join(map(_character, new))})"
         return f"LOWER({text})"
 
@@ -148,11 +150,9 @@ class Row:
 
     def _looked_up(self, node: tree.LookUp) -> str:
         cell, given, other = self.cell[node.column], node.values.tolist(), node.other
-        if self.columns[node.column].coded:
+        if (column := self.columns[node.column]).coded:
             found = {
-                code: k
-                for key, k in node.levels.items()
-                for code in codes_among(node.column, [key])
+                code: k for key, k in node.levels.items() for code in codes_among(column, [key])
             }
             keys: dict[float | str, int] = {_NO_CODE: other}
             keys.update(found.items())
@@ -162,7 +162,10 @@ class Row:
             )
         else:
             keys = {
-                text.lower(): k for key, k in node.levels.items() for text in spellings(key) if text
+                text.lower(): k
+                for key, k in node.levels.items()
+                for text in spellings(column, key)
+                if text
             }
             keys = keys or {"?": other}
             matches, gap = (
