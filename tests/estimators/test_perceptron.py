@@ -18,8 +18,8 @@ def noisy(rows, columns, seed, noise=1.0):
     return X, y
 
 
-def textbook_perceptron(X, y, epochs):
-    w, updates = np.zeros(X.shape[1] + 1), 0
+def textbook_perceptron(X, y, epochs, start=0):
+    w, updates = np.zeros(X.shape[1] + 1) + start, 0
     for _ in range(epochs):
         for x, label in zip(np.c_[X, np.ones(len(X))], y, strict=True):
             if label * np.cumsum(w * x)[-1] <= 0:
@@ -35,6 +35,63 @@ def test_the_perceptron_is_the_textbooks(rows, columns, seed):
         w.tolist(),
         updates,
     )
+
+
+@given(st.integers(2, 60), st.sampled_from([1, 2, 8, 9]), st.integers(0, 999))
+def test_the_perceptron_goes_on_from_given_weights(rows, columns, seed):
+    X, y = noisy(rows, columns, seed)
+    start = np.random.default_rng(seed).normal(size=columns + 1)
+    model = Perceptron(7, start=start, shuffle=False).fit(X, y)
+    w, updates = textbook_perceptron(X, y, 7, start)
+    assert np.r_[model.coef_[0], model.intercept_].tolist() == w.tolist()
+    assert model.n_updates_ == updates
+
+
+def test_a_start_for_each_class_equals_scikit_learns():
+    X, y = load_iris(return_X_y=True)
+    start = np.random.default_rng(0).normal(size=(3, 5))
+    ours = Perceptron(9, start=start, shuffle=False).fit(X, y)
+    theirs = linear_model.Perceptron(max_iter=9, tol=None, shuffle=False)
+    theirs.fit(X, y, coef_init=start[:, :-1].copy(), intercept_init=start[:, -1].copy())
+    assert ours.coef_ == pytest.approx(theirs.coef_)
+    assert ours.intercept_ == pytest.approx(theirs.intercept_)
+
+
+@pytest.mark.parametrize("learner", [Perceptron, Pocket])
+def test_a_trace_begins_at_the_start(learner):
+    X, y = noisy(50, 2, 0)
+
+    def first(**options):
+        return learner(3, trace=True, **options).fit(X, y).trace_.weights[0]
+
+    start = np.array([1.0, -2.0, 0.5])
+    assert first(start=start).tolist() == start.tolist() == [1, -2, 0.5]
+    assert first(start=[1, -2], fit_intercept=False).tolist() == [1, -2, 0]
+    assert first(start="least-squares") == pytest.approx(np.linalg.pinv(np.c_[X, np.ones(50)]) @ y)
+
+
+@pytest.mark.parametrize("learner", [Perceptron, Pocket])
+def test_a_start_that_separates_is_kept(learner):
+    model = learner(start=[2, -5]).fit([[1], [2], [3], [4]], [0, 0, 1, 1])
+    assert (model.coef_.tolist(), model.intercept_.tolist(), model.n_updates_) == ([[2]], [-5], 0)
+
+
+@pytest.mark.parametrize("learner", [Perceptron, Pocket])
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"start": [1, 2]}, "needs 3 weights"),
+        ({"start": np.ones((2, 3))}, "needs 3 weights"),
+        ({"start": "random"}, "'zero' or weights"),
+        ({"start": None}, "'zero' or weights"),
+        ({"start": [1, np.nan, 0]}, "'zero' or weights"),
+        ({"start": [1, 1e200, 0]}, "'zero' or weights"),
+        ({"start": [1, 2, 3], "fit_intercept": False}, "must be 0"),
+    ],
+)
+def test_a_bad_start_is_refused(learner, options, message):
+    with pytest.raises(cutline.CutlineError, match=message):
+        learner(**options).fit(*noisy(20, 2, 0))
 
 
 @pytest.mark.parametrize("load", [load_iris, load_digits])

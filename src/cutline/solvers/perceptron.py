@@ -72,6 +72,10 @@ def check_history(updates: int, W: np.ndarray) -> None:
     limits.TRACED_WEIGHTS.check(updates * W.size, "The trace")
 
 
+def zero_weights(rows: Rows, classes: int) -> np.ndarray:
+    return np.zeros((classes if classes > 2 else 1, rows.n_weights))
+
+
 def perceptron(
     rows: Rows,
     classes: int,
@@ -79,9 +83,10 @@ def perceptron(
     rng: np.random.Generator | None,
     fit_intercept: bool = True,
     trace: bool = False,
+    start: np.ndarray | None = None,
 ) -> Run:
-    """The weights after epochs from zero. With no `rng`, each takes the rows in their own order."""
-    start = np.zeros((classes if classes > 2 else 1, rows.n_weights))
+    """The weights after epochs from `start`, or zero. With no `rng`, rows keep their own order."""
+    start = zero_weights(rows, classes) if start is None else start
     walk, epochs, converged = Walk(start, fit_intercept, trace), 0, False
     rows = readable_if_small(rows)
     for _ in track(range(max_epochs), max_epochs):
