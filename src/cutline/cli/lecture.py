@@ -16,6 +16,7 @@ def run(
     /,
     *,
     output: Output = None,
+    slide: str | None = None,
     json: Json = False,
     seed: int = 0,
     sizes: _Sizes = None,  # type: ignore[valid-type]
@@ -27,20 +28,25 @@ def run(
     name
         The experiment. Leave it out for a list.
     output
-        Draw its figure in this .png, .svg or .pdf file. `perceptron` also draws a .gif.
+        Draw its first slide in this .png or .svg file, or every slide in a .pdf. `perceptron` also
+        draws a .gif.
+    slide
+        Draw only the slide of this name. Each lecture lists its own when it runs.
     seed
         Decides every random choice.
     """
     if name is None:
-        listed = "\n".join(f"{name:<12}{summary}" for name, summary in LECTURES.items())
+        listed = "\n".join(f"{name:<15}{summary}" for name, summary in LECTURES.items())
         return print_json(LECTURES) if json else print_text(listed)
     typed = merged(sizes)
     check_outputs([output], [typed.get("data"), typed.get("test")])
     if "digits" in typed:
         typed["digits"] = [int(digit) for digit in re.findall("[0-9]+", " ".join(typed["digits"]))]
-    lesson = lecture(name, seed=seed, **typed)
+    lesson = lecture(name, slide=slide, seed=seed, **typed)
     if output:
         lesson.save(output)
     elif not json:
         notes.info("Add -o %s.png to draw the figure.", name)
+    if len(lesson.slides) > 1 and not json:
+        notes.info("Slides: %s. --slide picks one, and a .pdf holds all.", ", ".join(lesson.slides))
     return print_json(lesson.numbers) if json else print_text(lesson)

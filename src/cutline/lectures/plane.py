@@ -62,33 +62,35 @@ def until_separated(
 
 
 def draw_points(
-    axes: Any, X: np.ndarray, y: np.ndarray, names: tuple[str, str] = ("-1", "+1")
+    axes: Any,
+    X: np.ndarray,
+    y: np.ndarray,
+    names: tuple[str, str] = ("$y = -1$", "$y = +1$"),
+    size: int = 0,
 ) -> None:
     X, y = X[:: len(y) // (2 * _MOST_DOTS) + 1], y[:: len(y) // (2 * _MOST_DOTS) + 1]
-    size = 40 if len(y) <= 200 else 14
+    size = size or (40 if len(y) <= 200 else 14)
     axes.scatter(
         *X[y > 0].T, s=size, marker="o", facecolors="none", edgecolors=BLUE, label=names[1]
     )
     axes.scatter(*X[y <= 0].T, s=size, marker="x", color=RED, linewidths=1, label=names[0])
 
 
-def draw_boundary(axes: Any, score: Score, colour: str, label: str, style: str = "-") -> None:
-    """Where the score is 0, within the axes' present limits."""
+def draw_boundary(
+    axes: Any, score: Score, colour: str, label: str, style: str = "-", width: float = 2.5
+) -> bool:
+    """Where the score is 0, within the axes' present limits. Returns whether any of it is."""
     across, up = axes.get_xlim(), axes.get_ylim()
     x, y = np.meshgrid(*(np.linspace(low, high, 200) for low, high in (across, up)))
     scores = score(np.column_stack([x.ravel(), y.ravel()])).reshape(x.shape)
-    if scores.min() < 0 < scores.max():
-        axes.contour(x, y, scores, levels=[0], colors=[colour], linewidths=2.5, linestyles=style)
-    axes.plot([], [], color=colour, linewidth=2.5, linestyle=style, label=label)
+    if is_seen := bool(scores.min() < 0 < scores.max()):
+        axes.contour(x, y, scores, levels=[0], colors=[colour], linewidths=width, linestyles=style)
+    axes.plot([], [], color=colour, linewidth=width, linestyle=style, label=label)
     axes.set(xlim=across, ylim=up)
+    return is_seen
 
 
 def square(axes: Any, title: str) -> None:
     ticks = [-1, 0, 1]
     axes.set(xlim=(-1, 1), ylim=(-1, 1), xticks=ticks, yticks=ticks, aspect="equal")
-    axes.set(xlabel="x\u2081", ylabel="x\u2082", title=title)
-
-
-def legend_below(figure: Any, axes: Any) -> None:
-    handles, labels = axes.get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=len(labels))
+    axes.set(xlabel="$x_1$", ylabel="$x_2$", title=title)

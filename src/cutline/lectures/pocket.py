@@ -1,7 +1,7 @@
 """Where no line separates the points the perceptron wanders, and pocket keeps its best line."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,21 @@ from cutline.estimators.perceptron import Pocket
 from cutline.estimators.trace import Trace
 from cutline.lectures import plane
 from cutline.lectures.digit_data import Digits, load_pair
-from cutline.lectures.lesson import Lesson, Result
+from cutline.lectures.drawing import E_IN, E_OUT, legend_below, whole_ticks
+from cutline.lectures.lesson import Lesson, Result, Slides
 from cutline.report.colours import BLUE, GOLD, GREEN, RED
 
 _IMAGES_EACH = 6
+
+
+@dataclass(frozen=True)
+class _Found:
+    train: Digits
+    pair: list[int]
+    trace: Trace
+    best: OptimalClassifier
+    curves: dict[str, np.ndarray]
+    """For the perceptron and for pocket, E_in and E_out after each update."""
 
 
 def run(
@@ -47,6 +58,12 @@ def run(
         for at, (key, label) in enumerate((("e_in", "E_in"), ("e_out", "E_out")))
     ] + [
         Result(
+            "perceptron_mean_e_out",
+            "Perceptron: mean E_out on the way",
+            errors[1].mean(),
+            "where it stops is luck",
+        ),
+        Result(
             "optimal_e_in", "Fewest mistakes: E_in", best.train_cost_ / len(train.labels), proof
         ),
         Result(
@@ -55,8 +72,9 @@ def run(
             1 - best.score(tested.features, tested.labels),
         ),
     ]
-    title = f"Digits {pair[0]} v {pair[1]}: {len(train.labels):,} training images"
-    return Lesson(title, results, partial(_draw, train, pair, trace, best, curves))
+    counts = f"{len(train.labels):,} training images and {len(tested.labels):,} test images"
+    found = _Found(train, pair, trace, best, curves)
+    return Lesson(f"Digits {pair[0]} v {pair[1]}: {counts}", results, SLIDES, found)
 
 
 def _draw_images(axes: Any, train: Digits, pair: Sequence[int]) -> None:
@@ -68,38 +86,51 @@ def _draw_images(axes: Any, train: Digits, pair: Sequence[int]) -> None:
         axes.imshow(np.hstack(shown), cmap="gray_r")
 
 
-def _draw_errors(axes: Any, name: str, curve: np.ndarray) -> None:
-    axes.plot(curve[1], color=RED, linewidth=1, label="E_out")
-    axes.plot(curve[0], color=BLUE, linewidth=1, label="E_in")
-    axes.set_yscale("symlog", linthresh=0.01)
+def _draw_lines(axes: Any, found: _Found) -> None:
+    train, (low, high), weights = found.train, found.pair, found.trace.weights
+    plane.draw_points(axes, train.features, train.labels - low, (f"digit {low}", f"digit {high}"))
+    axes.set(xlabel="intensity", ylabel="symmetry")
+    axes.locator_params(nbins=5)
+    pocketed = weights[found.trace.pocketed[-1]]
+    plane.draw_boundary(axes, plane.linear(weights[-1]), GOLD, "perceptron")
+    plane.draw_boundary(axes, plane.linear(pocketed), GREEN, "pocket")
+    plane.draw_boundary(axes, found.best.decision_function, "black", "fewest mistakes", "--")
+
+
+def _error_axes(axes: Any, ylabel: str) -> None:
+    axes.set_yscale("symlog", linthresh=0.01, linscale=0.4)
     axes.yaxis.set_major_formatter("{x:.0%}")
-    axes.set(title=name.title(), ylim=(0, 1))
-    if name == "pocket":
-        axes.set_xlabel("updates")
-        axes.legend(ncols=2, loc="upper right")
+    axes.set(xlabel="updates", ylabel=ylabel, ylim=(0, 1))
+    whole_ticks(axes.xaxis)
 
 
-def _draw(
-    train: Digits,
-    pair: list[int],
-    trace: Trace,
-    best: OptimalClassifier,
-    curves: dict[str, np.ndarray],
-    figure: Any,
-) -> None:
-    grid = figure.subplot_mosaic(
-        "AB;SB;SC;SC", width_ratios=[1, 1], height_ratios=[1, 2.5, 1.75, 1.75]
-    )
-    _draw_images(grid["A"], train, pair)
-    scatter = grid["S"]
-    plane.draw_points(scatter, train.features, train.labels - pair[0], (str(pair[0]), str(pair[1])))
-    scatter.set(xlabel="intensity", ylabel="symmetry")
-    plane.draw_boundary(scatter, plane.linear(trace.weights[-1]), GOLD, "perceptron's last line")
-    plane.draw_boundary(
-        scatter, plane.linear(trace.weights[trace.pocketed[-1]]), GREEN, "pocket's line"
-    )
-    plane.draw_boundary(scatter, best.decision_function, "black", "fewest mistakes", "--")
-    plane.legend_below(figure, scatter)
-    grid["C"].sharey(grid["B"])
-    for axes, (name, curve) in zip((grid["B"], grid["C"]), curves.items(), strict=True):
-        _draw_errors(axes, name, curve)
+def _draw_digits(found: _Found, figure: Any) -> None:
+    """E_in and E_out get a panel each: the perceptron's would cover each other."""
+    left, right = figure.subfigures(1, 2)
+    images, scatter = left.subplots(2, height_ratios=[1, 8])
+    _draw_images(images, found.train, found.pair)
+    _draw_lines(scatter, found)
+    titles = {E_IN: "On the training images", E_OUT: "On the test images"}
+    for at, (axes, symbol) in enumerate(zip(right.subplots(2), titles, strict=True)):
+        axes.plot(found.curves["perceptron"][at], color=GOLD, linewidth=0.8)
+        axes.plot(found.curves["pocket"][at], color=GREEN, linewidth=3)
+        axes.set_title(titles[symbol])
+        _error_axes(axes, symbol)
+    legend_below(figure, scatter)
+
+
+def _draw_errors(found: _Found, figure: Any) -> None:
+    """E_in is an area, so that the line of E_out shows wherever the two meet."""
+    for axes, (name, (e_in, e_out)) in zip(figure.subplots(2), found.curves.items(), strict=True):
+        steps, width = np.arange(len(e_in)), 1 if name == "perceptron" else 2.5
+        axes.fill_between(
+            steps, e_in, color=BLUE, alpha=0.3, lw=0, label=f"{E_IN}, on training images"
+        )
+        axes.plot(e_out, color=RED, linewidth=width, label=f"{E_OUT}, on test images")
+        axes.set_title(name.title())
+        axes.margins(x=0)
+        _error_axes(axes, "error rate, log scale")
+    legend_below(figure, axes)
+
+
+SLIDES: Slides = {"digits": _draw_digits, "errors": _draw_errors}
