@@ -19,31 +19,21 @@ FIGURES = Path(__file__).with_name("figures")
 LOANS = Path(__file__).parents[1] / "examples" / "loans.csv"
 DPI = 75
 
-BOXES = {
-    "target": (0.17, 0.88, "Unknown target, P(y | x)", "--target"),
-    "inputs": (0.83, 0.88, "Input distribution, P(x)", "the same source, in use too"),
-    "sample": (0.17, 0.52, "Sample", "DATA, less --holdout"),
-    "set": (0.17, 0.12, "Hypothesis set", "--features"),
-    "algorithm": (0.5, 0.32, "Learning algorithm", "--learner"),
-    "error": (0.62, 0.58, "Error measure", "--cost-false-accept"),
-    "final": (0.85, 0.32, "Final hypothesis", "the rule, and its guarantee"),
+SLIDES = {
+    "bin": ("bin", "bound"),
+    "bins": ("bin", "hypotheses"),
+    "coins": ("coins", "most"),
+    "perceptron": ("perceptron", "update"),
+    "pocket": ("pocket", "digits"),
+    "credit": ("credit", "fits"),
+    "pseudoinverse": ("pseudoinverse", "projection"),
+    "transform": ("transform", "both"),
+    "costs": ("costs", "users"),
+    "noise": ("noise", "real"),
+    "complexity": ("complexity", "curves"),
+    "learning": ("diagram", "whole"),
 }
-ARROWS = "target>sample inputs>sample inputs>final sample>algorithm set>algorithm"
-ARROWS += " error>algorithm error>final algorithm>final"
-
-
-def learning_diagram():
-    figure = Figure(figsize=(12, 5.5))
-    axes, boxes = figure.subplots(), {}
-    axes.set_axis_off()
-    for key, (x, y, name, ours) in BOXES.items():
-        frame = {"boxstyle": "round,pad=0.6", "facecolor": "#eef4fb", "edgecolor": BLUE}
-        boxes[key] = axes.text(x, y, f"{name}\n{ours}", ha="center", va="center", bbox=frame)
-    for start, end in (arrow.split(">") for arrow in ARROWS.split()):
-        ends = {"patchA": boxes[start].get_bbox_patch(), "patchB": boxes[end].get_bbox_patch()}
-        look = {"arrowstyle": "-|>", "color": GREY, "linewidth": 1.8, **ends}
-        axes.annotate("", BOXES[end][:2], BOXES[start][:2], arrowprops=look)
-    return figure
+"""Each of the tutorial's pictures, as a lecture and its slide."""
 
 
 def cones():
@@ -111,10 +101,10 @@ def report():
 
 if __name__ == "__main__":
     with styled(font_size=15):
-        drawn = {"learning": learning_diagram(), "cones": cones(), "cards": cards()}
+        drawn = {"cones": cones(), "cards": cards()}
         drawn |= {
-            n: cutline.lecture(n).figure
-            for n in ("bin", "coins", "pocket", "transform", "costs", "complexity")
+            picture: cutline.lecture(name, slide=slide).figure
+            for picture, (name, slide) in SLIDES.items()
         }
         for name, figure in drawn.items():
             figure.savefig(FIGURES / f"{name}.png", dpi=DPI)
