@@ -1,23 +1,22 @@
-"""What a scikit-learn user would write for the main job: DATA ACCEPTED_LABEL."""
+"""The fastest plain script for the main job: DATA ACCEPTED_LABEL.
+
+It fits one model on 70% of the rows, and prints its cost on the others. It chooses no terms, tunes
+nothing and proves no bound.
+"""
 
 import sys
 
 import numpy as np
-import pandas as pd
-from sklearn.linear_model import LogisticRegressionCV
-from sklearn.metrics import make_scorer
-from sklearn.model_selection import TunedThresholdClassifierCV, train_test_split
-from sklearn.preprocessing import StandardScaler
+import polars as pl
+from sklearn.linear_model import LogisticRegression
 
-
-def cost(truth, given):
-    return np.mean(np.where(truth, 1, 5) * (truth != given))
-
-
-table = pd.read_csv(sys.argv[1])
-y = (table.pop("label").astype(str) == sys.argv[2]).to_numpy()
-X = StandardScaler().fit_transform(pd.get_dummies(table))
-X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.3, random_state=0)
-scoring = make_scorer(cost, greater_is_better=False)
-model = TunedThresholdClassifierCV(LogisticRegressionCV(), scoring=scoring).fit(X_train, y_train)
-print(cost(y_test, model.predict(X_test)))
+table = pl.read_csv(sys.argv[1], infer_schema_length=None if sys.argv[3:] else 100)
+y = (table.drop_in_place("label").cast(pl.String) == sys.argv[2]).to_numpy()
+if text := [column.name for column in table if column.dtype == pl.String]:
+    table = table.to_dummies(text)
+X = table.to_numpy(order="c").astype(float, copy=False)
+if sys.argv[3:]:  # Real columns must be scaled for the solver to converge; simulated ones are.
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+cut = int(0.7 * len(y))
+model = LogisticRegression(class_weight={False: 5, True: 1}).fit(X[:cut], y[:cut])
+print(np.mean(np.where(y[cut:], 1, 5) * (y[cut:] != model.predict(X[cut:]))))

@@ -2,11 +2,10 @@
 
 import logging
 import threading
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from cutline.errors import for_the_caller
 
@@ -24,7 +23,6 @@ notes.addFilter(_in_the_callers_words)
 
 _QUIET_SECONDS = 0.5
 _visible = ContextVar("visible", default=False)
-_stage = ContextVar("stage", default="Working")
 
 
 def show_bars(visible: bool) -> None:
@@ -32,38 +30,67 @@ def show_bars(visible: bool) -> None:
     _visible.set(visible)
 
 
+class _Bar:
+    """It appears once the work has taken long enough to need it, even within one step."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.done, self.total = name, 0, 0
+        self._ended = threading.Event()
+        self._drawing = threading.Thread(target=self._draw, daemon=True)
+        self._drawing.start()
+
+    def _draw(self) -> None:
+        if self._ended.wait(_QUIET_SECONDS):
+            return
+        from rich.console import Console
+        from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+        columns = "{task.description}", BarColumn(), TimeElapsedColumn()
+        how: dict[str, Any] = {"transient": True, "redirect_stdout": False, "auto_refresh": False}
+        with Progress(*columns, console=Console(stderr=True), **how) as bar:
+            task = bar.add_task(self.name, total=None)
+            while not self._ended.wait(0.1):
+                bar.tasks[0].total = self.total or None  # `update` cannot make it unknown.
+                bar.update(task, completed=self.done, refresh=True)
+
+    def end(self) -> None:
+        self._ended.set()
+        self._drawing.join()
+
+
+_bar = ContextVar[_Bar | None]("bar", default=None)
+
+
 @contextmanager
-def stage(name: str) -> Iterator[None]:
-    """Name the work that the bars inside this block stand for."""
-    token = _stage.set(name)
+def stage(name: str) -> Iterator[_Bar | None]:
+    """Show a bar of this name while the block runs, unless one is showing already."""
+    if _bar.get() or not _visible.get():
+        yield _bar.get()
+        return
+    _bar.set(bar := _Bar(name))
     try:
-        yield
+        yield bar
     finally:
-        _stage.reset(token)
+        _bar.set(None)
+        bar.end()
 
 
 def track(items: Iterable[T], total: int) -> Iterator[T]:
-    """Yield `items`, with a bar once they have taken long enough to need one."""
-    remaining = iter(items)
-    if _visible.get() and total > 1:
-        started = time.monotonic()
-        for done, item in enumerate(remaining, 1):
-            yield item
-            if done < total and time.monotonic() - started > _QUIET_SECONDS:
-                yield from _with_bar(remaining, done, total)
-    yield from remaining
-
-
-def _with_bar(items: Iterator[T], done: int, total: int) -> Iterator[T]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    _visible.set(False)  # Work nested in this bar draws none of its own.
-    try:
-        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            yield from bar.track(items, total=total, completed=done, description=_stage.get())
-    finally:
-        _visible.set(True)
+    """Yield `items`, and move the bar along unless an outer loop does."""
+    if total < 2 or not _visible.get():
+        yield from items
+        return
+    with stage("Working") as bar:
+        if bar is None or bar.total:
+            yield from items
+            return
+        bar.done, bar.total = 0, total
+        try:
+            for item in items:
+                yield item
+                bar.done += 1
+        finally:
+            bar.total = 0
 
 
 @contextmanager

@@ -30,6 +30,7 @@ HOSTILE = [
         "café",
         "cafe",
         "kiss",
+        "NA",
         "3+",
         "1",
         "two  blanks",
@@ -51,12 +52,13 @@ HOSTILE = [
 ]
 KIND = 'it\'s "a" `$1` # <b>'
 COLUMNS = (
-    *(Column(name, "number") for name in ("steps", "ramp", "plain", "amount")),
-    Column(KIND, "category"),
-    Column("code", "category", coded=True),
+    *(Column(name, "number") for name in ("steps", "ramp", "amount")),
+    Column("plain", "number", missing=("99",)),
+    Column(KIND, "category", missing=("n/a", "none")),
+    Column("code", "category", coded=True, missing=("8", "na")),
     Column("on", "date", aside=True),
     Column("joined", "date", before="on"),
-    Column("born", "date"),
+    Column("born", "date", missing=("2000-03-01",)),
 )
 MARKS = np.array([-9.0, -1.5, 0.0, 0.1, 0.4, 1.0, 2.75, 10.0, 1234.5])
 TASKS = ("accept", "flag", "amount", "three")
@@ -159,6 +161,7 @@ def random_rows(seed, rows=60):
     changes = (str, str, str.upper, str.lower, " {}\t".format, "\u3000{}\xa0".format, "{}x".format)
     texts = [change(text) for text in HOSTILE for change in changes]
     texts += ["", " N/A", "?", "1.0", "\u212aiſs", "two blanks", "CAFÉ", "İZMİR", "izmir"] * 4
+    texts += ["None", "CAFE\u0301"] * 4
     on = picked([date(2024, 2, 29), date(2025, 1, 1)] * 5, pl.Date)
     columns = {
         name: picked([*MARKS, *MARKS + 0.25, 99.0], pl.Float64)

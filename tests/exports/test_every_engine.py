@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 import cutline
 from tests.exports.conftest import TABLE
-from tests.exports.random_rules import TASKS, assert_same, random_rows, random_rule, wanted
+from tests.exports.random_rules import KIND, TASKS, assert_same, random_rows, random_rule, wanted
 from tests.exports.test_cells import rule_on
 from tests.support import LOANS, SCALE, labelled
 
@@ -127,6 +127,11 @@ def test_pmml(in_pmml, seed, task):
 def test_xlsx(tmp_path, card):
     jobs = [
         (random_rule(seed, task), random_rows(seed)) for seed in range(2 * SCALE) for task in TASKS
+    ]
+    # LibreOffice itself changes a tab in a cell of several lines, before any formula sees it.
+    jobs = [
+        (rule, rows.filter(~rows[KIND].str.contains(r"\n.*\t").fill_null(False)))
+        for rule, rows in jobs
     ]
     loans = pl.read_csv(LOANS)[:50]
     unreadable = loans[:1].with_columns(income=pl.lit("12 000 $"))

@@ -30,12 +30,12 @@ def kernels(tmp_path):
     return shutil.copytree(package, tmp_path / "cutline", ignore=uncached) / "kernels"
 
 
-def notes_of_a_run(kernels, **variables):
+def notes_of_a_run(kernels, first="", **variables):
     variables = (
         os.environ | {"PYTHONPATH": str(kernels.parents[1]), "NUMBA_CACHE_DIR": ""} | variables
     )
     run = subprocess.run(
-        [sys.executable, "-c", SCORE], env=variables, capture_output=True, text=True
+        [sys.executable, "-c", first + SCORE], env=variables, capture_output=True, text=True
     )
     assert run.stdout == "7.0\n", run.stderr
     return run.stderr
@@ -69,3 +69,9 @@ def test_a_user_may_compile_a_function_that_has_no_module():
     namespace = {}
     exec("def double(x): return 2 * x", namespace)
     assert numba.njit(namespace["double"])(21) == 42
+
+
+def test_kernels_run_where_the_cache_is_full(kernels):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))\n"
+    assert "This happens once" in notes_of_a_run(kernels, full, PYTHONDONTWRITEBYTECODE="1")
+    assert "This happens once" in notes_of_a_run(kernels)

@@ -1,22 +1,25 @@
 """Large inputs, and faults of the machine."""
 
+import contextvars
 import errno
 import gzip
+import io
 import os
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
 import pytest
 from distributed import LocalCluster
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_info
 
 import cutline
-from cutline import CutlineError, LeastSquares
+from cutline import CutlineError, LeastSquares, progress
 from cutline.blocks import cluster, spill
 from cutline.tables import reading
 from cutline.tables.formats.delimited import TextPart
@@ -141,9 +144,29 @@ def test_a_cluster_without_workers_says_what_it_waits_for(monkeypatch, caplog):
 def test_fits_in_two_threads_give_the_same_weights_and_leave_blas_as_it_was():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(3000, 300)), rng.normal(size=3000)
-    with threadpool_limits(2, "blas"):
-        expected, before = LeastSquares().fit(X, y).coef_, threadpool_info()
-        with ThreadPoolExecutor(2) as pool:
-            found = list(pool.map(lambda _: LeastSquares().fit(X, y).coef_, range(8)))
-        assert threadpool_info() == before
-    assert all(np.array_equal(own, expected) for own in found)
+    expected, before = LeastSquares().fit(X, y).coef_, threadpool_info()
+    with ThreadPoolExecutor(2) as pool:
+        for _ in range(6):
+            found = list(pool.map(lambda _: LeastSquares().fit(X, y).coef_, range(3)))
+            assert threadpool_info() == before
+            assert all(np.array_equal(own, expected) for own in found)
+
+
+def test_a_long_step_gets_a_bar_before_it_ends(monkeypatch):
+    drawn = threading.Event()
+
+    class Terminal(io.StringIO):
+        def write(self, text):
+            if "Fitting" in text:
+                drawn.set()
+
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+
+    def work():
+        progress.show_bars(True)
+        with progress.stage("Fitting"):
+            return drawn.wait(30)
+
+    assert contextvars.Context().run(work)

@@ -46,7 +46,7 @@ def test_months_and_dates_as_excel_and_sas_write_them(saved):
     sas = ["31DEC2011", "01jan99", "31DEC2011:12:00:00"]
     expected = [days(2011, 12, 31), days(1999, 1, 1), days(2011, 12, 31) + 0.5]
     assert read(saved(column(sas)))["a"] == expected
-    with pytest.raises(CutlineError, match="'11-Dec' .* a day or a year"):
+    with pytest.raises(CutlineError, match=r"'11-Dec' .* a day or a year"):
         read(saved(column(["11-Dec", "12-Jan"])))
     assert read(saved(column(["11-Dec"])), date_order="ymd")["a"] == [days(2011, 12, 1)]
 
@@ -89,7 +89,9 @@ def test_the_region_na_is_apart_from_empty_cells_unless_told():
     assert one_score_each(cells).predict({"x": cells}) == pytest.approx([0, 10.5, 21], abs=0.2)
     merged = one_score_each(cells, missing="NA").predict({"x": cells})
     assert merged[0] == merged[1]
-    assert len(set(one_score_each(["NA", "?"], missing="?").predict({"x": ["NA", None]}))) == 2
+    assert (
+        len(set(one_score_each(["NA", "?", "EU"], missing="?").predict({"x": ["NA", None]}))) == 2
+    )
 
 
 def test_words_and_numbers_for_missing_are_stored_in_the_rule(tmp_path):
@@ -163,7 +165,7 @@ def test_a_list_of_mixed_numbers_and_gaps():
 
 
 def test_odd_names_dates_and_characters_reach_every_output(run, saved, tmp_path):
-    table = labelled().rename({"a": "^x$", "b": "*"})
+    table = labelled().rename({"a": "^x", "b": "*"})
     table = table.with_columns(
         pl.col("colour").replace("red", "r\x1b[2Jed"),
         until=pl.when(pl.nth(0) > 0).then(date(9999, 12, 31)).otherwise(date(2020, 1, 1)),
@@ -181,7 +183,7 @@ def test_odd_names_dates_and_characters_reach_every_output(run, saved, tmp_path)
                     rule,
                     path,
                     "--keep",
-                    "^x$",
+                    "^x",
                     "--keep",
                     "until",
                     "-o",
@@ -189,3 +191,9 @@ def test_odd_names_dates_and_characters_reach_every_output(run, saved, tmp_path)
                     "--allow-shift",
                 )
                 assert kept.status == 0, kept.err
+
+
+def test_a_name_that_polars_takes_for_a_pattern_is_named(saved):
+    for table in {"^x$": [1, 2]}, saved("^x$,b\n1,2\n"):
+        with pytest.raises(CutlineError, match="Rename column"):
+            read(table)

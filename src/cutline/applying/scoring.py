@@ -1,6 +1,6 @@
 """Apply a rule to a table of new rows."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
@@ -12,6 +12,7 @@ import polars as pl
 from cutline.applying.novelty import Novelty, OnShift
 from cutline.applying.reasons import Reasons, find_reasons
 from cutline.arguments import whole
+from cutline.blocks.threads import map_in_threads
 from cutline.objectives import CutOff
 from cutline.rule.record import Record
 from cutline.tables.chunk import Chunk
@@ -22,6 +23,8 @@ from cutline.tables.reading import read_table
 from cutline.words.reasons import Reason, possible_reasons
 
 R = TypeVar("R")
+
+_FEW_SCORES = 16
 
 
 @dataclass(frozen=True)
@@ -63,14 +66,24 @@ def score_table(
     known = with_anchors(rule.columns, rule.formula.columns)
     table = read_table(source, read_options, known=known, verbatim=keep)
     runs = table.chunks_with_cells(rule.formula.columns, list(keep))
-    novelty = Novelty()
+    novelty, width = Novelty(), rule.objective.n_scores
+    scored = partial(_scored, rule=rule, finish=finish, asked=asked, possible=possible)
     with table.locating():
-        for result, more in runs.map(
-            partial(_scored, rule=rule, finish=finish, asked=asked, possible=possible)
+        for result, more in (
+            runs.map(scored) if width <= _FEW_SCORES else _in_short_runs(runs, scored, width)
         ):
             novelty += more
             yield result
     novelty.report(rule.training.profiles, rule.kinds, on_shift)
+
+
+def _in_short_runs(
+    runs: Iterable[tuple[Chunk, list[pl.Series]]], work: Callable[[Any], R], width: int
+) -> Iterator[R]:
+    """With many classes, the scores of a whole run would be far larger than its cells."""
+    for chunk, kept in runs:
+        short = [(own, [cells[rows] for cells in kept]) for rows, own in chunk.cut(width)]
+        yield from map_in_threads(work, short)
 
 
 def _runs(

@@ -2,18 +2,18 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
 
 class _Holders:
-    """The limit is process-wide, so the first caller sets it and the last one lifts it."""
+    """Where a limit is process-wide, the first caller sets it and the last one lifts it."""
 
     def __init__(self) -> None:
         self.count = 0
-        self.limiter: Any = None
+        self.threads_before: list[int] = []
         self.renew_lock()
 
     def renew_lock(self) -> None:
@@ -26,23 +26,46 @@ if hasattr(os, "register_at_fork"):
 
 
 @cache
-def _libraries() -> Any:
+def _libraries() -> tuple[list[Any], list[Any]]:
+    """Those whose limit is for the whole process, and those whose limit is for one thread."""
     import scipy.linalg  # noqa: F401  # It brings a BLAS of its own, which must be found too.
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    found = ThreadpoolController().select(user_api="blas").lib_controllers
+    local = [
+        own
+        for own in found
+        if own.internal_api == "mkl" or getattr(own, "threading_layer", "") == "openmp"
+    ]
+    return [own for own in found if own not in local], local
+
+
+def _set(libraries: Sequence[Any], threads: Sequence[int]) -> list[int]:
+    """Set each library's threads, and return what they were."""
+    from threadpoolctl import OpenBLASController
+
+    before = [own.get_num_threads() for own in libraries]
+    for own, count in zip(libraries, threads, strict=True):
+        # Otherwise only the thread that set a limit could lift it, and the last out may be another.
+        OpenBLASController.clear_controlling_thread(force=True)
+        own.set_num_threads(count)
+        OpenBLASController.clear_controlling_thread()
+    return before
 
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
     with _holders.lock:
+        shared, local = _libraries()
         if _holders.count == 0:
-            _holders.limiter = _libraries().limit(limits=1)
+            _holders.threads_before = _set(shared, [1] * len(shared))
         _holders.count += 1
+    before = _set(local, [1] * len(local))
     try:
         yield
     finally:
+        _set(local, before)
         with _holders.lock:
             _holders.count -= 1
             if _holders.count == 0:
-                _holders.limiter.restore_original_limits()
+                _set(shared, _holders.threads_before)

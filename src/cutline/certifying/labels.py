@@ -103,7 +103,7 @@ def _refuse_strays(name: str, spelling: dict[str, str], values: Counter[str | fl
         if (meant := next(alike, None)) is not None:
             raise CutlineError(
                 f"Column {name!r} has {spelling[key]!r} in {rows[key]} row(s), and "
-                f"{spelling[meant]!r} in {rows[meant]:,}. Mend the stray one, give it to --missing, "
+                f"{spelling[meant]!r} in {rows[meant]:,}. Mend it, give it to --missing, "
                 "or if it is a class of its own give --task classify."
             )
 

@@ -159,6 +159,10 @@ class Judge:
         return [*self.formula.columns, *others]
 
     def of_chunk(self, chunk: Chunk, split: Split) -> Tally:
+        runs = [self._of_run(own, split) for _, own in chunk.cut(len(self.formula.intercepts))]
+        return runs[0] if len(runs) == 1 else Tally.joined(runs)
+
+    def _of_run(self, chunk: Chunk, split: Split) -> Tally:
         classes, unit = self.target.classes(chunk), split.unit
         tested = np.flatnonzero((classes >= 0) & split.tested(chunk))
         chunk, classes = chunk.only([*self._columns, *unit.columns]), classes[tested]

@@ -41,6 +41,13 @@ def _app() -> App:
     return app
 
 
+class _ToStderr(logging.Handler):
+    """It looks the stream up each time, since a progress bar stands in for it while it shows."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(visible(self.format(record)), file=sys.stderr)
+
+
 def _fail(message: str) -> NoReturn:
     print(f"cutline: {visible(message)}", file=sys.stderr)
     sys.exit(2)
@@ -70,7 +77,7 @@ def start() -> None:
 
 @as_a_command()
 def main(arguments: Sequence[str] | None = None) -> None:
-    to_stderr = logging.StreamHandler()
+    to_stderr = _ToStderr()
     notes.addHandler(to_stderr)
     notes.setLevel(logging.INFO)
     show_bars(sys.stderr.isatty())

@@ -37,6 +37,8 @@ def kernel(function: F) -> F:
             for file in Path(compiled.stats.cache_path).glob(f"*.{function.__qualname__}-*"):
                 file.unlink(missing_ok=True)
             return compiled(*arguments)
+        except OSError:  # It could not be saved, but it has been compiled.
+            return compiled(*arguments)
 
     function.__qualname__ += _EDITION
     try:

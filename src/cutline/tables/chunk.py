@@ -1,6 +1,6 @@
 """Typed cells of a run of rows: floats with NaN for missing, or dictionary-coded text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from cutline.blocks import row_ranges
 from cutline.tables.cells.text import fold
 from cutline.tables.hashing import mix_in, splitmix, text_hashes
 
+_NARROW = 16
 _NOISY_BITS = np.uint64(12)
 """Other tools may round a decimal differently in its last bits, and it is still the same row."""
 
@@ -69,6 +71,14 @@ class Chunk:
         numbers = {name: cells.take(rows) for name, cells in self.numbers.items()}
         texts = {name: cells.take(rows) for name, cells in self.texts.items()}
         return Chunk(numbers, texts, self.row_numbers.take(rows), self.gapless)
+
+    def cut(self, width: int) -> Iterator[tuple[slice, "Chunk"]]:
+        """In runs that are short enough to hold this many numbers for each row."""
+        if width <= _NARROW:
+            yield slice(0, len(self)), self
+            return
+        for run in row_ranges(len(self), width):
+            yield run, self.take(np.arange(run.start, run.stop))
 
     def only(self, names: Sequence[str]) -> "Chunk":
         numbers = {name: self.numbers[name] for name in names if name in self.numbers}

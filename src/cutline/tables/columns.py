@@ -73,6 +73,8 @@ def with_anchors(columns: Iterable[Column], names: Iterable[str]) -> list[Column
 def distinct_names(cells: Iterable[str | None]) -> list[str]:
     """Tidy a header: a blank name becomes its position, and a repeated one gains _2, _3, ..."""
     given = [(cell or "").strip(BLANKS) or str(at) for at, cell in enumerate(cells, 1)]
+    if odd := [name for name in given if name.startswith("^") and name.endswith("$")]:
+        raise CutlineError(f"Rename column {odd[0]!r}: Polars would take its name for a pattern.")
     reserved, names = set(given), dict[str, None]()
     for stem in given:
         name, copy = stem, 1

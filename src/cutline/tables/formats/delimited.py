@@ -45,8 +45,8 @@ class TextPart:
             cells = parse(self._text(), self.dialect, self.names, numbers, self.decimal)
         except BadRecord as bad:
             raise CutlineError(
-                f"{self._place(bad.line)} {bad.fault}. Mend that line, or give --separator"
-                f"{' or --skip-last-rows' * self.is_last}."
+                f"{self._place(bad.line)} {bad.fault}. Mend that line, or give --separator or "
+                "--skip-last-rows."
             ) from None
         if self.is_last:
             refuse_totals(cells, self.locate)

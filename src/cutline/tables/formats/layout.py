@@ -89,16 +89,16 @@ def _top_row(table: list[list[str]], named: set[str]) -> int:
     matches = [len(named.intersection(row)) * (2 * _filled(row) >= widest) for row in table[:20]]
     if max(matches):
         return max(range(len(matches)), key=lambda at: (matches[at], _filled(table[at]), -at))
-    full = (
-        at
-        for at, row in enumerate(table)
-        if usual - (at == 0 < usual - 2) <= len(row) <= usual and 2 * _filled(row) > widest
-    )
+    if len(table) > 1 and 1 < len(table[0]) == usual - 1 and any(map(_FIGURES.fullmatch, table[1])):
+        return 0  # R's header is one cell short.
+    full = (at for at, row in enumerate(table) if len(row) == usual and 2 * _filled(row) > widest)
     return next(full, 0)
 
 
 def _is_header(table: list[list[str]], named: set[str]) -> bool:
     top, below = table[0], [row for row in table[1:] if len(row) == len(table[0])]
+    if len(table) > 1 and {len(row) for row in table[1:]} == {len(top) + 1}:
+        return not any(map(_FIGURES.fullmatch, top)) or bool(named)
     counts_up = top in ([str(at + first) for at in range(len(top))] for first in (0, 1))
     if named or (counts_up and below and _stands_out(top, below)) or _names_a_label(top, below):
         return True

@@ -77,7 +77,7 @@ def open_workbook(
         )
     except (fastexcel.FastExcelError, ParseError) as error:
         cause = str(error).splitlines()[0]
-        raise CutlineError(f"Cannot read {name} as a workbook: {cause}.") from error
+        raise CutlineError(f"Cannot read {name} as a workbook: {cause}. Save it as CSV.") from error
 
 
 def _as_rows(cells: pl.DataFrame) -> list[list[str]]:
