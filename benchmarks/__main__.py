@@ -12,6 +12,7 @@ SUITES = [
     "guarantees",
     "tables",
     "scale",
+    "limits",
     "lectures",
     "shapes",
     "arrays",

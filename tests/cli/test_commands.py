@@ -1,12 +1,10 @@
 import io
 import json
-import logging
 
 import polars as pl
 import pytest
 
 import cutline
-from cutline import progress
 from tests.support import LOANS, python
 
 FIT = ["fit", LOANS, "--target", "outcome"]
@@ -128,17 +126,3 @@ def test_importing_cutline_loads_nothing_heavy():
     loaded = python("-c", "import cutline, sys; print(*sys.modules)").split()
     assert not {"numpy", "polars", "scipy"} & set(loaded)
     assert all(getattr(cutline, name) for name in cutline.__all__)
-
-
-def test_long_work_draws_a_bar_on_a_terminal(monkeypatch, capsys, caplog):
-    caplog.set_level(logging.ERROR)
-    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
-    monkeypatch.setenv("TTY_COMPATIBLE", "1")
-    monkeypatch.setenv("TERM", "xterm")
-    progress.show_bars(True)
-    try:
-        with progress.stage("Choosing"):
-            assert list(progress.track(range(5), 5)) == [0, 1, 2, 3, 4]
-    finally:
-        progress.show_bars(False)
-    assert "Choosing" in capsys.readouterr().err

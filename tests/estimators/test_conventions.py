@@ -185,3 +185,23 @@ def test_a_parallel_grid_search_over_a_pipeline():
     search.fit(*load_iris(return_X_y=True))
     assert search.best_params_ == {"leastsquaresclassifier__degree": 2}
     assert search.best_score_ > 0.95
+
+
+@pytest.mark.parametrize("columns", [1, 4, 5, 8, 15, 16, 20, 27, 41])
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_the_layout_of_the_rows_changes_no_bit_of_a_score(columns, kind):
+    rng = np.random.default_rng(columns)
+    X = rng.normal(size=(70_003, columns)).astype(kind)
+    model = LeastSquares().fit(X[:200], rng.normal(size=200))
+    expected = model.predict(X)
+    assert expected == pytest.approx(X @ model.coef_ + model.intercept_, abs=1e-9)
+    layouts = (
+        np.asfortranarray(X),
+        np.repeat(X, 2, axis=1)[:, ::2],
+        np.asfortranarray(X[:, ::-1])[:, ::-1],
+    )
+    assert all(np.array_equal(model.predict(own), expected) for own in layouts)
+    frame = pl.DataFrame(X)
+    model.fit(frame[:200], rng.normal(size=200))
+    assert np.array_equal(model.predict(frame), model.predict(frame.to_pandas()))
+    assert model.predict(frame) == pytest.approx(X @ model.coef_ + model.intercept_, abs=1e-9)

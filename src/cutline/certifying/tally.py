@@ -146,7 +146,7 @@ class Judge:
         is_plain = split.unit.name == "row" and not (self.by or self.goal.amounts)
         with table.locating():
             if pool and is_plain and table.rows * (split.share or 1) > MOST_EXACT_ROWS:
-                found = _unpacked(*tallies.total(_packed, add=_pooled))
+                found = _unpacked(*_pooled(tallies.total(_packed, add=_gathered)))
             else:
                 found = Tally.joined(list(tallies))
         return (
@@ -194,17 +194,24 @@ def segment_keys(chunk: Chunk, by: str) -> np.ndarray:
     return np.where(chunk.is_missing(by), np.uint64(2**64 - 1), chunk.cell_keys(by))
 
 
+_POOLED_AT_ONCE = 16
 Pool = tuple[np.ndarray, np.ndarray]
 
 
-def _packed(tally: Tally) -> Pool:
+def _packed(tally: Tally) -> list[Pool]:
     """Each row as one whole number: its value rounded up, with its labels in the spare bits."""
     labels = tally.truth.astype(np.int64) << 16 | tally.answer
-    return np.unique(rounded_up(tally.value).view(np.int64) | labels, return_counts=True)
+    return [np.unique(rounded_up(tally.value).view(np.int64) | labels, return_counts=True)]
 
 
-def _pooled(first: Pool, second: Pool) -> Pool:
-    keys, counts = np.concatenate([first[0], second[0]]), np.concatenate([first[1], second[1]])
+def _gathered(first: list[Pool], second: list[Pool]) -> list[Pool]:
+    """Several are merged at once, since each merge sorts the largest of them again."""
+    pools = first + second
+    return pools if len(pools) < _POOLED_AT_ONCE else [_pooled(pools)]
+
+
+def _pooled(pools: list[Pool]) -> Pool:
+    keys, counts = map(np.concatenate, zip(*pools, strict=True))
     order = np.argsort(keys, kind="stable")
     keys = keys[order]
     starts = np.flatnonzero(np.diff(keys, prepend=keys[:1] - 1))

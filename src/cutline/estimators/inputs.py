@@ -24,9 +24,10 @@ def matrix(estimator: Any, X: Any, reset: bool) -> Any:
         if unnamed and (reset or X.shape[1] == estimator.n_features_in_):
             estimator.n_features_in_ = X.shape[1]
             return X
-    uncopied = from_sparse(X) if _is_float_csr(X) else _of_frame(X)
+    uncopied = from_sparse(X) if _is_float_csr(X) else _of_frame(X, reset)
     if uncopied is not None:
-        validate_data(estimator, X, reset=reset, skip_check_array=True)
+        if reset or not _has_the_fitted_names(estimator, X):
+            validate_data(estimator, X, reset=reset, skip_check_array=True)
         return uncopied
     is_integer_array = isinstance(X, np.ndarray) and X.dtype.kind in "iub"
     X = validate_data(
@@ -40,12 +41,20 @@ def matrix(estimator: Any, X: Any, reset: bool) -> Any:
     return from_sparse(X) if sparse.issparse(X) else from_integers(X) if is_integer_array else X
 
 
+def _has_the_fitted_names(estimator: Any, X: Any) -> bool:
+    """Then there is nothing to check, and scikit-learn takes longer to find that than to score."""
+    names = estimator.__dict__.get("feature_names_in_")
+    if names is None or not hasattr(X, "columns"):
+        return False
+    return names.tolist() == list(X.column_names if hasattr(X, "itercolumns") else X.columns)
+
+
 def _is_float_csr(X: Any) -> bool:
     is_csr = sparse.issparse(X) and X.format == "csr"
     return is_csr and X.dtype in FLOATS and X.ndim == 2 and X.nnz > 0
 
 
-def _of_frame(X: Any) -> Any:
+def _of_frame(X: Any, to_fit: bool) -> Any:
     """A view of a numeric frame, or of each column where one array of them would be a copy."""
     columns: Iterator[Any]
     if nw.dependencies.is_pandas_dataframe(X):
@@ -54,13 +63,13 @@ def _of_frame(X: Any) -> Any:
         columns = (column for _, column in X.items())
     elif nw.dependencies.is_polars_dataframe(X):
         # NumPy has no integers of 128 bits.
-        columns = (c.cast(float) if str(c.dtype).endswith("Int128") else c for c in X)
+        columns = (c.cast(float) if type(c.dtype).__name__.endswith("Int128") else c for c in X)
     elif nw.dependencies.is_pyarrow_table(X):
         columns = X.itercolumns()
     else:
         return None
     rows, width = X.shape
-    if rows * width < _SMALL_FRAME_CELLS or rows < width:
+    if (to_fit and rows * width < _SMALL_FRAME_CELLS) or not 0 < width <= rows:
         return None
     arrays = [column.to_numpy() for column in columns]
     return from_columns(arrays) if all(array.dtype.kind in "iufb" for array in arrays) else None

@@ -13,11 +13,37 @@ from cutline.terms.learning import polynomial_size
 
 
 @dataclass(frozen=True)
+class Columns:
+    """Unbroken columns of one type of float, and where each starts, counted from the first."""
+
+    arrays: Sequence[np.ndarray]
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, X: Any) -> "Columns | None":
+        if isinstance(X, Matrix):
+            return X.columns
+        if X.strides[0] != X.itemsize or X.flags.c_contiguous or X.strides[1] % X.itemsize:
+            return None
+        return cls([X[:, 0]], np.arange(X.shape[1]) * (X.strides[1] // X.itemsize))
+
+    @classmethod
+    def apart(cls, arrays: Sequence[np.ndarray], dtype: Any) -> "Columns | None":
+        if not all(
+            own.dtype == dtype and own.flags.c_contiguous and own.flags.aligned for own in arrays
+        ):
+            return None
+        addresses = np.array([own.ctypes.data for own in arrays])
+        return cls(arrays, (addresses - addresses[0]) // arrays[0].itemsize)
+
+
+@dataclass(frozen=True)
 class Matrix:
     shape: tuple[int, int]
     cut: Callable[[Any], np.ndarray]
     sparse: Any = None
     """The CSR matrix behind it, if there is one."""
+    columns: "Columns | None" = None
 
     def __getitem__(self, rows: Any) -> np.ndarray:
         return self.cut(rows)
@@ -59,7 +85,11 @@ def from_integers(array: np.ndarray) -> Matrix:
 def from_columns(columns: Sequence[np.ndarray]) -> Matrix:
     dtype = np.float32 if all(column.dtype == np.float32 for column in columns) else np.float64
     shape = (len(columns[0]), len(columns))
-    return Matrix(shape, lambda rows: np.array([column[rows] for column in columns], dtype).T)
+
+    def cut(rows: Any) -> np.ndarray:
+        return np.array([column[rows] for column in columns], dtype).T
+
+    return Matrix(shape, cut, columns=Columns.apart(columns, dtype))
 
 
 def polynomial(X: Any, degree: int) -> Any:

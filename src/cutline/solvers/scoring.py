@@ -9,10 +9,16 @@ import numpy as np
 from cutline.blocks import Blocks, row_ranges
 from cutline.blocks.blas import serial_blas
 from cutline.errors import CutlineError
-from cutline.kernels.panels import PANEL_ROWS
 from cutline.kernels.scores import score_columns, score_rows
 from cutline.kernels.sparse import score_sparse_rows
-from cutline.solvers.matrices import as_stored, csr_rows, entries_per_row, sparse_of
+from cutline.solvers.matrices import (
+    Columns,
+    Matrix,
+    as_stored,
+    csr_rows,
+    entries_per_row,
+    sparse_of,
+)
 
 NOT_FINITE = "The input holds NaN, infinity or values too large to multiply."
 
@@ -21,10 +27,8 @@ _SERIAL_CELLS = 2**19
 
 def _block_scores(X: Any, rows: slice, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
     if len(coef) == 1:
-        csr = sparse_of(X)
-        block = X[rows] if csr is None else csr_rows(csr, rows)
         scores = np.empty((rows.stop - rows.start, 1))
-        finite = _fill_one_score(block, coef, intercept[0], scores.ravel())
+        finite = _fill_one_score(X, rows, coef, intercept[0], scores.ravel())
     else:
         with np.errstate(invalid="ignore", over="ignore"):
             scores = as_stored(X)[rows] @ coef.T
@@ -35,13 +39,18 @@ def _block_scores(X: Any, rows: slice, coef: np.ndarray, intercept: np.ndarray) 
     return scores
 
 
-def _fill_one_score(X: Any, coef: np.ndarray, intercept: float, scores: np.ndarray) -> bool:
+def _fill_one_score(
+    X: Any, rows: slice, coef: np.ndarray, intercept: float, scores: np.ndarray
+) -> bool:
     """Fill in the scores, and say if all are finite. A dense layout changes no bit of them."""
-    if isinstance(X, tuple):
-        return score_sparse_rows(X, coef[0], intercept, scores)
-    if X.flags.c_contiguous:
-        return score_rows(X, coef, intercept, scores)
-    return score_columns(X, coef, intercept, np.empty((PANEL_ROWS, X.shape[1])), scores)
+    if (csr := sparse_of(X)) is not None:
+        return score_sparse_rows(csr_rows(csr, rows), coef[0], intercept, scores)
+    if isinstance(X, Matrix) and not X.columns:
+        X, rows = X[rows], slice(0, len(scores))
+    if columns := Columns.of(X):
+        first, starts = columns.arrays[0], columns.starts + rows.start
+        return score_columns(first, starts, coef, intercept, scores)
+    return score_rows(np.ascontiguousarray(X[rows]), coef, intercept, scores)
 
 
 def score_blocks(
@@ -60,7 +69,7 @@ def score_blocks(
         return 0
 
     # Blocks that are not copied need not fit in cache, and fewer of them take less handing out.
-    is_view = len(coef) == 1 and (isinstance(X, np.ndarray) or sparse_of(X) is not None)
+    is_view = len(coef) == 1 and (not isinstance(X, Matrix) or X.sparse is not None or X.columns)
     cells = _SERIAL_CELLS * (4 if is_view and len(X) * width > 4 * _SERIAL_CELLS else 1)
     with nullcontext() if len(coef) == 1 else serial_blas():
         Blocks[slice](row_ranges(len(X), width, cells)).total(fill)

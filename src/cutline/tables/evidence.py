@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,8 @@ from cutline.tables.cells.numbers import plain_numbers
 from cutline.tables.cells.readings import NUMBER_STYLES, STYLES, readings
 
 _ENOUGH_DISTINCT = 25
-_FIRST_ROWS = 500
+_FIRST_ROWS, _FEW = 500, 100
+_PADDED = r"^0[0-9]+$"
 _AMOUNT_AND_UNIT = r"^[<>~]?\s*-?[0-9][0-9.,]*\s*([^0-9@]{1,15})$"
 _MASKED_DIGITS = r"^[xX*#]{2,}$"
 _YEAR_AND_DAY = r"^([0-9]{2})[/.-][0-9]{1,2}[/.-]([0-2][0-9]|3[01])$"
@@ -64,17 +66,13 @@ def _gaps(distinct: pl.Series) -> Counter[str]:
     return Counter({"empty": int((distinct == "").sum()), "NA": int((distinct == "na").sum())})
 
 
-def _lengths(digits: pl.Series, times: pl.Series | None = None) -> Counter[str]:
-    """Of cells that are whole numbers: how many start with a zero, and the lengths that occur."""
-    padded = digits.str.starts_with("0") & (digits.str.len_bytes() > 1)
-    lengths = Counter(f"digits {length}" for length in digits.str.len_bytes().unique())
-    return lengths + Counter(
-        padded=int(padded.sum() if times is None else times.filter(padded).sum())
-    )
+def _lengths(digits: pl.Series) -> Counter[str]:
+    return Counter(f"digits {length}" for length in digits.str.len_bytes().unique())
 
 
 def _examine_strings(cells: pl.Series) -> Evidence:
-    if len(cells) < 4 * _FIRST_ROWS or not any(map(str.isdigit, cells[0][:2])):
+    is_long = len(cells) >= 4 * _FIRST_ROWS and any(map(str.isdigit, cells[0][:2]))
+    if not is_long or cells.head(_FIRST_ROWS).n_unique() <= _FEW:
         return _examine_text(cells)
     first = _examine_text(cells.head(_FIRST_ROWS))
     return first + _examine_later_text(cells.slice(_FIRST_ROWS), first)
@@ -94,7 +92,9 @@ def _examine_later_text(cells: pl.Series, first: Evidence) -> Evidence:
     seen = _uniform(int(is_plain.sum()), keys, distinct)
     seen.counts.update({"hundreds": int((sizes >= 100).sum()), "above one": int((sizes > 1).sum())})
     if marks[1:]:
-        seen.counts.update(_lengths(cells.filter(is_plain)) + Counter(whole=int(is_plain.sum())))
+        whole = cells.filter((numbers >= 0).fill_null(False))
+        padded = int(whole.str.contains(_PADDED).sum())
+        seen.counts.update(_lengths(whole) + Counter(whole=len(whole), padded=padded))
     return seen if is_plain.all() else seen + _examine_text(cells.filter(~is_plain))
 
 
@@ -118,35 +118,55 @@ def _shapes(distinct: pl.Series) -> Counter[str]:
 
 def _examine_text(cells: pl.Series) -> Evidence:
     texts, times = cells.alias("text").value_counts()
-    read = readings(texts).with_columns(times)
-    gaps, read = _gaps(read["cell"]), read.filter(~read["missing"])
-    # Only the first few are looked at below, so they must be the same few on every run.
-    read = read[read["cell"].hash().arg_sort()] if read.height > _ENOUGH_DISTINCT else read
-    shapes = gaps + _shapes(read["cell"])
+    # Only the first few are looked at, so they must be the same few on every run.
+    order = texts.hash().arg_sort().to_numpy()
+    texts = texts.gather(order)
+    tests, passed, signs = _few_judged(tuple(texts)) if len(texts) <= _FEW else _judged(texts)
+    counts = (times.to_numpy()[order].astype(np.int64) @ passed).tolist()
+    return signs + Evidence(Counter(dict(zip(tests, counts, strict=True))))
+
+
+@lru_cache(1024)
+def _few_judged(texts: tuple[str, ...]) -> tuple[list[str], np.ndarray, Evidence]:
+    """Every part of a file has the same few labels and categories."""
+    return _judged(pl.Series(texts, dtype=pl.String))
+
+
+def _judged(texts: pl.Series) -> tuple[list[str], np.ndarray, Evidence]:
+    """The names of some tests, which of them each distinct text passes, and all other evidence."""
+    every = readings(texts)
+    read = every.filter(~every["missing"])
+    signs = _gaps(every["cell"]) + _shapes(read["cell"])
     if all(read[style].null_count() == read.height for style in STYLES):
         words = frozenset(read["cell"].head(_ENOUGH_DISTINCT))
-        return Evidence(shapes + Counter(filled=int(read["count"].sum())), words)
-    whole = read.filter(pl.col("cell").str.contains("^[0-9]+$"))
-    shapes += _lengths(whole["cell"], whole["count"]) + Counter(whole=int(whole["count"].sum()))
-    point, comma, dmy, mdy, ymd = map(pl.col, STYLES)
-    is_number = point.is_not_null() | comma.is_not_null()
-    percent = pl.col("cell").str.ends_with("%")
-    tests = {style: pl.col(style).is_not_null() for style in STYLES} | {
-        "filled": pl.col("cell").is_not_null(),
+        return ["filled"], ~every["missing"].to_numpy()[:, None], Evidence(signs, words)
+    tests = _tests()
+    passed = every.select(
+        **{k: own.fill_null(False) & ~pl.col("missing") for k, own in tests.items()}
+    )
+    words, numbers = (
+        frozenset(read.filter(which)["cell"].head(_ENOUGH_DISTINCT))
+        for which in (~tests["number"], tests["number"])
+    )
+    signs += _lengths(every["cell"].filter(passed["whole"]))
+    return passed.columns, passed.to_numpy(), Evidence(signs, words, numbers)
+
+
+def _tests() -> dict[str, pl.Expr]:
+    cell, (point, comma, dmy, mdy, ymd) = pl.col("cell"), map(pl.col, STYLES)
+    is_number, percent = point.is_not_null() | comma.is_not_null(), cell.str.ends_with("%")
+    return {style: pl.col(style).is_not_null() for style in STYLES} | {
+        "filled": cell.is_not_null(),
         "number": is_number,
         "date": dmy.is_not_null() | mdy.is_not_null() | ymd.is_not_null(),
-        "plain": pl.col("cell").cast(pl.Float64, strict=False).is_not_null(),
+        "plain": cell.cast(pl.Float64, strict=False).is_not_null(),
+        "whole": cell.str.contains("^[0-9]+$"),
+        "padded": cell.str.contains(_PADDED),
         "two numbers": point != comma,
         "two dates": dmy != mdy,
-        "dotted": (point != comma) & pl.col("cell").str.contains(".", literal=True),
+        "dotted": (point != comma) & cell.str.contains(".", literal=True),
         "hundreds": (point == comma) & (point.abs() >= 100),
-        "day or year": pl.col("cell").str.contains(DAY_OR_YEAR),
+        "day or year": cell.str.contains(DAY_OR_YEAR),
         "percent": is_number & percent,
         "above one": ~percent & (pl.coalesce(point, comma).abs() > 1),
     }
-    counts = read.select(**{key: pl.col("count").filter(test).sum() for key, test in tests.items()})
-    words, numbers = (
-        frozenset(read.filter(which)["cell"].head(_ENOUGH_DISTINCT))
-        for which in (~is_number, is_number)
-    )
-    return Evidence(shapes + Counter(counts.row(0, named=True)), words, numbers)
