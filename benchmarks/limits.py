@@ -66,7 +66,7 @@ def sheet_rows(count):
     )
 
 
-def sheet_cells(count):
+def empty_cells(count):
     """A small table, and one cell far away."""
     with xlsxwriter.Workbook("t.xlsx") as book:
         sheet = book.add_worksheet()
@@ -104,7 +104,7 @@ def cells_at_once(count):
 
 def traced_weights(count):
     X, y = simulated(3000, 999)
-    return partial(cutline.Pocket(-(-count // 1000) - 1, trace=True).fit, X, np.roll(y, 1))
+    return partial(cutline.Pocket(-(-count // 1000), trace=True).fit, X, np.roll(y, 1))
 
 
 def sparse_weights(count):
@@ -117,7 +117,7 @@ def gram_columns(count):
     return partial(cutline.LeastSquares().fit, *simulated(count + 2000, count, task="regress"))
 
 
-_TRIALS = [columns, terms, classes, segments, periods, sheet_rows, sheet_cells, rule_bytes]
+_TRIALS = [columns, terms, classes, segments, periods, sheet_rows, empty_cells, rule_bytes]
 _TRIALS += [row_bytes, unpacked_bytes, cells_at_once, traced_weights, sparse_weights, gram_columns]
 
 
@@ -139,7 +139,7 @@ def edges():
     heading("Limit", "Size", "At it", "Time", "MB", "Past it", "Time", "MB")
     for trial in _TRIALS:
         most = getattr(limits, trial.__name__.upper()).most
-        past = most + (2**19 if trial is row_bytes else 1)  # A line is measured from mid-block.
+        past = most + most // 100 if trial in (row_bytes, empty_cells) else most + 1  # Estimated.
         row(
             trial.__name__.replace("_", " "),
             f"{most:,}",

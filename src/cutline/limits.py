@@ -29,8 +29,8 @@ UNPACKED_BYTES = Limit(
     2 * 2**30, "bytes when unpacked", "Save it as plain CSV or Parquet, or as several files."
 )
 ROW_BYTES = Limit(2**27, "bytes in one line", "Check that it is a table.")
-SHEET_CELLS = Limit(
-    20_000_000, "cells", "Delete any stray cells far from the table, or save it as CSV."
+EMPTY_CELLS = Limit(
+    2_000_000, "empty cells", "Delete any stray cells far from the table, or save it as CSV."
 )
 CELLS_AT_ONCE = Limit(
     100_000_000,

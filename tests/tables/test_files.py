@@ -200,7 +200,7 @@ def test_arrows_json_and_a_zone_that_is_an_offset(tmp_path):
 
 @pytest.fixture
 def workbook(tmp_path, request):
-    gap = getattr(request, "param", "?")
+    gap, day = getattr(request, "param", ("?", 1))
     with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
         hidden, sheet = book.add_worksheet("Old"), book.add_worksheet("Data")
         sheet.activate()
@@ -212,14 +212,14 @@ def workbook(tmp_path, request):
         sheet.write(4, 1, "south")
         sheet.write_column(2, 2, [1.504, 840, "?"])
         sheet.write_column(2, 3, [0.25, 0.75, gap], clock)
-        sheet.write_column(2, 4, [1.5, 0.5, 2], length)
+        sheet.write_column(2, 4, [0.125, 0.5, day], length)
         sheet.write_column(2, 5, ["x", "y", "x"])
         sheet.write(6, 1, "Source: the bank")
     return tmp_path / "t.xlsx"
 
 
 SHEET = {"region": ["north", "north", "south"], "x": [1.504, 840, None], "at": [0.25, 0.75, None]}
-SHEET |= {"for": [1.5, 0.5, 2], "code": ["x", "y", "x"]}
+SHEET |= {"for": [0.125, 0.5, 1], "code": ["x", "y", "x"]}
 
 
 def test_a_sheet_is_read_as_it_is_seen(workbook):
@@ -227,12 +227,21 @@ def test_a_sheet_is_read_as_it_is_seen(workbook):
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
-@pytest.mark.parametrize(("kind", "workbook"), [("xls", "?"), ("ods", None)], indirect=["workbook"])
+@pytest.mark.parametrize(
+    ("kind", "workbook"),
+    [("xls", ("?", 1)), ("ods", (None, 0.75)), ("ods", (None, 1))],
+    indirect=["workbook"],
+)
 def test_other_kinds_of_workbook(workbook, kind):
     folder, unmerged = workbook.parent, {"region": ["north", "", "south"]}
     convert = ["--headless", "--convert-to", kind, "--outdir", folder, workbook]
     subprocess.run(["soffice", f"-env:UserInstallation={folder.as_uri()}", *convert], check=True)
-    assert read(workbook.with_suffix(f".{kind}"), ["x"]) == SHEET | unmerged
+    expected = read(workbook, ["x"]) | unmerged
+    if kind == "ods" and 1 in expected["for"]:
+        with pytest.raises(CutlineError, match="24 hours or more"):
+            read(workbook.with_suffix(".ods"), ["x"])
+    else:
+        assert read(workbook.with_suffix(f".{kind}"), ["x"]) == expected
 
 
 @pytest.mark.parametrize(

@@ -148,13 +148,21 @@ def _write_workbook(frames: Iterable[pl.DataFrame], file: BinaryIO, folder: str)
         sheet, rows = book.add_worksheet(), 0
         # It would take "{=...}" for a formula whatever the options say.
         sheet.add_write_handler(str, lambda own, *cell: own.write_string(*cell))
-        for frame in frames:
-            limits.SHEET_ROWS.check(rows + frame.height, "The result")
+        for frame in _within_a_sheet(frames):
             if not rows:
                 sheet.write_row(0, 0, frame.columns)
             for row in pl.DataFrame(list(map(_for_a_sheet, frame))).iter_rows():
                 rows += 1
                 sheet.write_row(rows, 0, row)
+
+
+def _within_a_sheet(frames: Iterable[pl.DataFrame]) -> list[pl.DataFrame]:
+    """They are counted before any is written, since writing is slow."""
+    counted, rows = [], 0
+    for frame in frames:
+        limits.SHEET_ROWS.check(rows := rows + frame.height, "The result")
+        counted.append(frame)
+    return counted
 
 
 def _for_a_sheet(cells: pl.Series) -> pl.Series:

@@ -13,6 +13,7 @@ _DIMENSION = re.compile(rb'dimension ref="(?:[A-Z0-9]+:)?' + _CELL)
 _FILLED = re.compile(rb'c r="' + _CELL + rb'"[^>]*[^/>]?(?<!/)><(?!/)')
 _MERGED = re.compile(rb'mergeCell ref="' + _CELL + b":" + _CELL)
 _ERROR = re.compile(rb'r="([A-Z]+[0-9]+)"[^>]* t="e"[^>]*>(?:<f.*?>)?<v>(#[^<]*)')
+_LONG_TIME = re.compile(rb'time-value="(?!PT([01]?[0-9]|2[0-3])H)')
 _MEAN_MISSING = (b"#N/A", b"#DIV/0!", b"#VALUE!", b"#REF!", b"#NUM!", b"#NULL!")
 
 
@@ -23,7 +24,7 @@ def _column(letters: bytes) -> int:
 
 @dataclass(frozen=True)
 class Markup:
-    """Of other kinds of workbook, it says nothing."""
+    """Of xls and xlsb, it says nothing."""
 
     archive: zipfile.ZipFile | None
 
@@ -56,17 +57,26 @@ class Markup:
                     rest = block[cut:]
                 yield rest
 
-    def extent(self, sheet: str, most: int) -> tuple[int, str]:
-        """The cells from A1 to the far corner, and that corner's name.
+    def empty_cells(self, sheet: str, most: int) -> tuple[int, str]:
+        """How many cells up to the far corner are surely empty, and that corner's name.
 
-        The stated extent counts cells that only have a format, so past `most` the filled ones are
-        looked through.
+        A filled cell takes many bytes. The stated extent counts cells that only have a format, so
+        past `most` the filled ones are looked through.
         """
+        if not (self.archive and self._paths.get(sheet) in self.archive.namelist()):
+            return 0, ""
+        size = self.archive.getinfo(self._paths[sheet]).file_size
         corners = _DIMENSION.findall(next(self._blocks(sheet), b""))
-        if not corners or corners[0] == (b"A", b"1") or _area(*corners[0]) > most:
+        if not corners or corners[0] == (b"A", b"1") or _area(*corners[0]) - size > most:
             corners = [_corner(_FILLED.findall(block)) for block in self._blocks(sheet)]
         letters, row = _corner(corners)
-        return _area(letters, row), (letters + row).decode()
+        return _area(letters, row) - size, (letters + row).decode()
+
+    def has_lost_lengths(self) -> bool:
+        """Whether it is an ods file with lengths of a day or more, which the reader drops."""
+        if not (self.archive and "content.xml" in self.archive.namelist()):
+            return False
+        return bool(_LONG_TIME.search(self.archive.read("content.xml")))
 
     def merged(self, sheet: str) -> list[tuple[int, range]]:
         """The first column and the rows of each merged range, counted from 0."""

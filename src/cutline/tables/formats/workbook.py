@@ -41,8 +41,8 @@ class _Book:
     def load(self, sheet: str, skip_rows: int = 0, **how: Any) -> fastexcel.ExcelSheet:
         """The reader makes room for every cell up to the farthest, so that is looked at first."""
         if sheet not in self.measured:
-            cells, corner = self.markup.extent(sheet, limits.SHEET_CELLS.most)
-            limits.SHEET_CELLS.check(cells, f"{self.place(sheet)} reaches to {corner}, so it")
+            cells, corner = self.markup.empty_cells(sheet, limits.EMPTY_CELLS.most)
+            limits.EMPTY_CELLS.check(cells, f"{self.place(sheet)} reaches to {corner}, so it")
             self.measured.add(sheet)
         try:
             return self.reader.load_sheet(sheet, header_row=None, skip_rows=skip_rows, **how)
@@ -72,6 +72,8 @@ def open_workbook(
     try:
         content = content.read_bytes() if isinstance(content, Path) else content  # Names can lie.
         book = _Book(name, fastexcel.read_excel(content), Markup(archive))
+        if book.markup.has_lost_lengths():
+            raise CutlineError(f"{name} has lengths of 24 hours or more. Save it as xlsx or CSV.")
         return _read_sheet(
             book, _choose_sheet(book, read_options.sheet, wanted), read_options, wanted
         )
