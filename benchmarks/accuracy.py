@@ -1,12 +1,17 @@
-"""Cost on test rows beside scikit-learn's, over repeated 70/30 splits."""
+"""Cost on test rows beside scikit-learn's, over repeated 70/30 splits.
+
+The peer trains on all of the 70%, and so does cutline with `holdout=0`. By default it holds out 30%
+of them for its guarantee, which the last column shows.
+"""
+
+from functools import partial
 
 import numpy as np
 import polars as pl
 from joblib import Parallel, delayed
 from scipy.stats import gmean
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
-from sklearn.model_selection import TunedThresholdClassifierCV
+from sklearn.ensemble import HistGradientBoostingClassifier, IsolationForest
+from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 import cutline
@@ -35,38 +40,52 @@ def _matrix(frame, train):
     return StandardScaler().fit(X[:train]).transform(X), frame["label"].to_numpy()
 
 
-def _costs(frame, train, cost, peer, features):
-    """Our mean cost on the test rows, the peer's, and the lines of our rule."""
+def _costs(frame, train, cost, peers, features):
+    """The mean cost on the test rows: ours, ours with the default hold-out, and each peer's."""
     X, y = _matrix(frame, train)
-    rule = cutline.fit(
-        frame[:train], "label", accept=1, cost_false_accept=cost, features=features, holdout=0
+    fit = partial(
+        cutline.fit, frame[:train], "label", accept=1, cost_false_accept=cost, features=features
     )
-    answers = rule.predict(frame[train:]), peer(X[:train], y[:train], cost).predict(X[train:])
+    answers = [rule.predict(frame[train:], allow_shift=True) for rule in (fit(holdout=0), fit())]
+    answers += [peer(X[:train], y[:train], cost).predict(X[train:]) for peer in peers]
     at_stake = np.where(y[train:] == 0, cost, 1)
-    lines = sum(len(part.weights[0]) for part in rule.formula.terms)
-    return [*(np.mean(at_stake * (given != y[train:])) for given in answers), lines]
+    return [np.mean(at_stake * (given != y[train:])) for given in answers]
 
 
 def _compare(paths, costs, splits, one_split):
-    heading("Table", "Costs", "cutline", "Peer", "Ratio", "Most lines")
+    """Of several peers, each table gets the one that does best on its test rows."""
+    heading("Table", "Costs", "cutline", "Peer", "Ratio", "With the default hold-out")
     ratios = []
     for path in paths:
         for cost in costs:
             runs = Parallel(n_jobs=-1)(delayed(one_split)(path, cost, s) for s in range(splits))
-            ours, theirs, _ = np.mean(runs, axis=0)
-            ratios.append(ours / theirs)
-            row(path.stem, f"{cost}:1", ours, theirs, f"{ratios[-1]:.3f}", int(np.max(runs, 0)[2]))
-    row("geometric mean", "", "", "", f"{gmean(ratios):.3f}", "")
+            ours, default, *peers = np.mean(runs, axis=0)
+            ratios.append([ours / min(peers), default / min(peers)])
+            row(path.stem, f"{cost}:1", ours, min(peers), *(f"{own:.3f}" for own in ratios[-1]))
+    row("geometric mean", "", "", "", *(f"{own:.3f}" for own in gmean(ratios)))
 
 
 def _logistic(X, y, cost):
     return LogisticRegression(class_weight={0: cost, 1: 1}, max_iter=1000).fit(X, y)
 
 
-def _tuned_logistic(X, y, cost):
-    C = LogisticRegressionCV(max_iter=1000, scoring="accuracy").fit(X, y).C_
-    best = LogisticRegression(C=float(np.ravel(C)[0]), max_iter=1000)
-    return TunedThresholdClassifierCV(best, scoring="accuracy").fit(X, y)
+def _isolated(X, y, cost):
+    """Without the tenth of the rows that an isolation forest finds oddest."""
+    usual = IsolationForest(contamination=0.1, random_state=0).fit_predict(X) > 0
+    return _logistic(X[usual], y[usual], cost)
+
+
+def _trimmed(X, y, cost):
+    """From that start, refitted five times without the tenth of the rows that it fits worst."""
+    model = _isolated(X, y, cost)
+    for _ in range(5):
+        margins = model.decision_function(X) * (2 * y - 1)
+        kept = margins >= np.quantile(margins, 0.1)
+        model = _logistic(X[kept], y[kept], cost) if len(set(y[kept])) == 2 else model
+    return model
+
+
+_ROBUST = (_logistic, _isolated, _trimmed)
 
 
 def _boosting(X, y, cost):
@@ -77,7 +96,7 @@ def _boosting(X, y, cost):
 
 
 def _clean_split(path, cost, seed):
-    return _costs(*_split(path, seed), cost, _logistic, "linear")
+    return _costs(*_split(path, seed), cost, [_logistic], "linear")
 
 
 def _split_with_outliers(path, cost, seed):
@@ -90,11 +109,24 @@ def _split_with_outliers(path, cost, seed):
     far = own.with_columns((pl.col(name) - mean) * 4 + mean for name, mean in means.items())
     far = far[rng.integers(far.height, size=train // 10)].with_columns(label=1 - label)
     frame = pl.concat([far, frame[train // 10 :]], how="vertical_relaxed")
-    return _costs(frame, train, cost, _tuned_logistic, "linear")
+    return _costs(frame, train, cost, _ROBUST, "linear")
+
+
+def _split_with_flips(path, cost, seed):
+    """A tenth of the training rows get the other label, and stay where they are."""
+    frame, train = _split(path, seed)
+    is_flipped = pl.int_range(pl.len()) < train // 10
+    return _costs(
+        frame.with_columns(label=pl.col("label") ^ is_flipped.cast(int)),
+        train,
+        cost,
+        _ROBUST,
+        "linear",
+    )
 
 
 def _default_split(path, cost, seed):
-    return _costs(*_split(path, seed), cost, _boosting, "auto")
+    return _costs(*_split(path, seed), cost, [_boosting], "auto")
 
 
 def linear():
@@ -103,8 +135,13 @@ def linear():
 
 
 def outliers():
-    """With outliers, against logistic regression with C and threshold tuned, 20 splits."""
-    _compare(_tables(), (1,), 20, _split_with_outliers)
+    """Far-out rows with the wrong label, against plain and two robust logistic regressions."""
+    _compare(_tables(), (1,), 10, _split_with_outliers)
+
+
+def flipped():
+    """Wrong labels on ordinary rows, against the same three. Both parts use 10 splits."""
+    _compare(_tables(), (1,), 10, _split_with_flips)
 
 
 def boosting():
@@ -112,4 +149,4 @@ def boosting():
     _compare(map(data_file, [*CREDIT, "tables/spambase.csv"]), (1, 5), 20, _default_split)
 
 
-PARTS = [linear, outliers, boosting]
+PARTS = [linear, outliers, flipped, boosting]

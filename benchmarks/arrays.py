@@ -17,7 +17,7 @@ def _dense(rows, columns=20, kind=np.asarray):
     return kind(X), amount, (amount > 0).astype(int)
 
 
-def _sparse(rows, columns, per_row):
+def sparse_rows(rows, columns, per_row):
     rng = np.random.default_rng(0)
     X = sparse.random_array((rows, columns), density=per_row / columns, format="csr", rng=rng)
     amount = X @ rng.normal(size=columns) + rng.logistic(size=rows)
@@ -50,8 +50,8 @@ SHAPES = {
     "Polars": (partial(_dense, kind=pl.DataFrame), 30_000),
     "wide, 1,000 columns": (partial(_dense, columns=1000), 300),
     "one-hot, 48 columns": (_one_hot, 20_000),
-    "sparse, 500 columns": (partial(_sparse, columns=500, per_row=10), 10_000),
-    "sparse, 20,000 columns": (partial(_sparse, columns=20_000, per_row=30), 10_000),
+    "sparse, 500 columns": (partial(sparse_rows, columns=500, per_row=10), 10_000),
+    "sparse, 20,000 columns": (partial(sparse_rows, columns=20_000, per_row=30), 10_000),
     "30 classes or targets": (_classes, 5000),
     "0.5% positives": (_rare, 30_000),
 }

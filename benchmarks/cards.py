@@ -52,6 +52,7 @@ def _released():
         return json.loads(subprocess.check_output(script, cwd=ROOT, env=released))
 
 
+@cache
 def _of_peer(name, make, count_lines):
     """Its mean log-loss and lines."""
     results = []
@@ -97,6 +98,30 @@ def default():
     )
 
 
+def headline():
+    """Log-loss over optbinning's, as the geometric mean of the nine tables, and median lines."""
+
+    def by_default(name):
+        results = []
+        for train, test in (halves(table(name), seed) for seed in seeds(name)):
+            rule = cutline.fit(train, "y", accept=1)
+            results.append((log_loss(test, rule.probability(test)), lines(rule)))
+        return np.mean(results, axis=0)
+
+    models = {
+        "optbinning": partial(_of_peer, make=peers.optbinning, count_lines=peers.optbinning_lines),
+        "cutline, on all training rows": _of_ours,
+        "cutline, holding 30% of them out": by_default,
+        "EBM on single columns": partial(
+            _of_peer, make=peers.ebm_on_single_columns, count_lines=peers.ebm_lines
+        ),
+    }
+    results = {label: np.array(list(map(work, TABLES))).T for label, work in models.items()}
+    heading("Model", "Median lines", "Log-loss")
+    for label, (losses, sizes) in results.items():
+        row(label, f"{np.median(sizes):,.0f}", f"{gmean(losses / results['optbinning'][0]):.3f}")
+
+
 def few_terms():
     """Log-loss at --max-terms over 0.1.0's default, and over FastRiskScoreClassifier's."""
     heading("Terms", "Model", "Median lines", "Over 0.1.0", "Over FastRiskScore")
@@ -137,7 +162,7 @@ def speed():
             work()
         t = best_times({key: works[key] for key in ("own", "optbinning")}, budget=2)
         t |= best_times({key: works[key] for key in (5, -5, 10, -10)}, budget=1)
-        ebm = seconds(partial(peers.ebm, X, y))
+        ebm = seconds(partial(peers.ebm_on_single_columns, X, y))
         ratios.append([t["optbinning"] / t["own"], ebm / t["own"], t[-5] / t[5], t[-10] / t[10]])
         a, b, c, d = (f"{ratio:.3g}x" for ratio in ratios[-1])
         row(name, duration(t["own"]), a, b, duration(t[5]), c, duration(t[10]), d)
@@ -224,4 +249,4 @@ def regression():
         row(name, round(size), f"{own:,.4g}", *(f"{own / other:.3f}" for other in others))
 
 
-PARTS = [default, few_terms, speed, heloc, calibration, truths, regression]
+PARTS = [headline, default, few_terms, speed, heloc, calibration, truths, regression]

@@ -71,19 +71,27 @@ def against_mapie():
     """Genuine cases accepted under a 5% cap, mean of 50 draws, with scores 2.5 deviations apart."""
     from mapie.risk_control import BinaryClassificationController
 
-    heading("Negatives", "cutline", "MAPIE")
+    heading("Negatives", "cutline", "MAPIE's default", "Its best")
+    # Its fixed sequence is given a fine grid, from strict to lax.
+    finest = {
+        "fwer_method": "fixed_sequence",
+        "list_predict_params": np.linspace(0.999, 0.001, 999),
+    }
     for negatives in (100, 200, 500, 1000, 2000):
         accepted = []
         for seed in range(50):
             y = np.arange(2 * negatives) % 2
             chances = norm.cdf(np.random.default_rng(seed).normal(size=len(y)) + 2.5 * y - 1.25)
-            ours = cutline.threshold({"s": chances, "y": y}, "s", "y", 1, 0.05).threshold
-            peer = BinaryClassificationController(
-                lambda X: np.c_[1 - X, X], "fpr", 0.05, confidence_level=0.95
-            )
-            theirs = peer.calibrate(chances[:, None], y).best_predict_param
-            accepted.append(norm.sf(norm.ppf([ours, 1 if theirs is None else theirs]) - 1.25))
-        row(negatives, *(f"{share:.1%}" for share in np.mean(accepted, axis=0)))
+            cut_offs = [cutline.threshold({"s": chances, "y": y}, "s", "y", 1, 0.05).threshold]
+            for options in ({}, finest):
+                peer = BinaryClassificationController(
+                    lambda X: np.c_[1 - X, X], "fpr", 0.05, confidence_level=0.95, **options
+                )
+                theirs = peer.calibrate(chances[:, None], y).best_predict_param
+                cut_offs.append(1 if theirs is None else theirs)
+            accepted.append(norm.sf(norm.ppf(cut_offs) - 1.25))
+        ours, *theirs = np.mean(accepted, axis=0)
+        row(negatives, *(f"{share:.1%}" for share in (ours, theirs[0], max(theirs))))
 
 
 def digits():

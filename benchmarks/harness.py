@@ -79,8 +79,15 @@ def race_heading():
     heading("Work", "cutline", "Fastest peer", "Its time", "Ratio", "Target")
 
 
-def race(work, ours, peers, target=None):
-    """Print how many times as fast as the fastest peer we are."""
+def race(work, ours, peers, target=None, agree=None):
+    """Print how many times as fast as the fastest peer we are.
+
+    `agree` takes our result and a peer's, and says whether both did the job.
+    """
+    if agree:
+        own = ours()
+        failed = [name for name, peer in peers.items() if not agree(own, peer())]
+        assert not failed, f"on {work}, the results of {failed} are not ours"
     times = best_times({"cutline": ours, **peers})
     own = times.pop("cutline")
     peer = min(times, key=times.get)
@@ -93,6 +100,19 @@ def command(*arguments, **options):
     """A function that runs a whole process."""
     arguments = [str(argument) for argument in arguments]
     return lambda: subprocess.run(arguments, check=True, capture_output=True, **options)
+
+
+_MEASURED = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1000)
+"""
+
+
+def measured(*arguments):
+    """A process's output and its peak megabytes. A small parent keeps ours out of the count."""
+    *lines, peak = command(sys.executable, "-c", _MEASURED, *arguments)().stdout.splitlines()
+    return b"\n".join(lines), int(peak)
 
 
 def simulated(rows, columns, seed=0, task="classify"):

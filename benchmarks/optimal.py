@@ -10,8 +10,6 @@ from benchmarks.harness import (
     data_file,
     duration,
     heading,
-    race,
-    race_heading,
     row,
     seconds,
 )
@@ -64,26 +62,35 @@ def proofs():
 
 
 def _big_m(X, y):
-    """A 0/1 variable per row excuses it from y (w.x + b) >= 1."""
+    """A 0/1 variable per row excuses it from y (w.x + b) >= 1.
+
+    Returns the mistakes of its line, counted again, and whether it claims that none has fewer.
+    """
     Z = np.column_stack([(X - X.mean(0)) / X.std(0), np.ones(len(X))]) * y[:, None]
     is_excuse = np.r_[np.zeros(Z.shape[1]), np.ones(len(Z))]
     constraint = LinearConstraint(sparse.hstack([Z, 1000 * sparse.eye(len(Z))]), lb=1)
     bounds = Bounds(np.where(is_excuse, 0, -np.inf), np.where(is_excuse, 1, np.inf))
-    milp(
+    found = milp(
         is_excuse,
         constraints=constraint,
         integrality=is_excuse,
         bounds=bounds,
         options={"time_limit": 20},
     )
+    return int((Z @ found.x[: Z.shape[1]] <= 0).sum()), found.status == 0
 
 
 def against_highs():
     """Against a big-M model in SciPy's HiGHS, which is stopped after 20 s."""
-    race_heading()
-    for name in ("voicepath", "haberman"):
-        X, y = _table(name)
-        race(name, partial(OptimalClassifier().fit, X, y), {"HiGHS": partial(_big_m, X, y)}, 100)
+    heading("Table", "cutline", "Mistakes", "HiGHS", "Mistakes", "Finished", "Ratio")
+    for name in ("cryotherapy", "voicepath", "haberman"):
+        (X, y), model, found = _table(name), OptimalClassifier(), []
+        ours = min(seconds(partial(model.fit, X, y)) for _ in range(5))
+        theirs = seconds(lambda X=X, y=y, found=found: found.extend(_big_m(X, y)))
+        assert model.optimal_
+        assert found[0] >= np.sum(model.predict(X) != y) == model.train_cost_
+        ratio = f"{'' if found[1] else 'over '}{theirs / ours:,.0f}x"
+        row(name, duration(ours), int(model.train_cost_), duration(theirs), *found, ratio)
 
 
 def search():

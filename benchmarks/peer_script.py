@@ -1,4 +1,4 @@
-"""The fastest plain script for the main job: DATA ACCEPTED_LABEL.
+"""The fastest plain script for the main job: DATA ACCEPTED_LABEL [real].
 
 It fits one model on 70% of the rows, and prints its cost on the others. It chooses no terms, tunes
 nothing and proves no bound.

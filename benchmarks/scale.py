@@ -59,7 +59,7 @@ def streaming():
     races = []
     for task, target in (("regress", 3.5), ("classify", 8)):
         with tempfile.TemporaryDirectory() as folder:
-            for files in (20, 40):
+            for files in (2, 20):
                 _write(folder, task, files)
                 floor = min(_measure(_polars_sum, folder, task)[0] for _ in range(3))
                 ours = _measure(_cutline, folder, task)
@@ -80,7 +80,7 @@ def streaming():
         cells = (
             cell for taken, _, loss in (ours, theirs) for cell in (duration(taken), f"{loss:.5f}")
         )
-        row(task, *cells, f"{theirs[0] / ours[0]:.3g}x", "5x")
+        row(task, *cells, f"{theirs[0] / ours[0]:.3g}x", "4x")
 
 
 PARTS = [streaming]

@@ -7,9 +7,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_curve
-from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -52,13 +51,12 @@ SHAPES = {
 
 
 def _peer(is_regression):
-    """A pipeline that tunes its ridge by five-fold cross-validation, as `fit` does."""
+    """One fit, with nothing tuned. `cutline.fit` also compares models and certifies the winner."""
     columns = make_column_transformer(
         (StandardScaler(), make_column_selector(dtype_include="number")),
         remainder=OneHotEncoder(handle_unknown="ignore"),
     )
-    tuned = GridSearchCV(LogisticRegression(max_iter=1000), {"C": [0.01, 0.1, 1, 10]})
-    return make_pipeline(columns, RidgeCV(cv=5) if is_regression else tuned)
+    return make_pipeline(columns, Ridge() if is_regression else LogisticRegression(max_iter=1000))
 
 
 def _best(work):

@@ -58,7 +58,25 @@ def reading():
         print(f"\nPeak memory on the last: {peak} MB")
 
 
-PARTS = [reading]
+def formats():
+    """Other kinds of file with the same 21 columns, against the reader that Polars has for each."""
+    race_heading()
+    with tempfile.TemporaryDirectory() as folder:
+        kinds = {
+            "csv.gz": (50_000, partial(pl.DataFrame.write_csv, compression="gzip"), pl.read_csv),
+            "parquet": (100_000, pl.DataFrame.write_parquet, pl.read_parquet),
+            "xlsx": (5000, pl.DataFrame.write_excel, pl.read_excel),
+        }
+        for kind, (least, write, read) in kinds.items():
+            for rows in (least, 10 * least):
+                write(as_frame(*simulated(rows, 20)), path := Path(folder, f"t.{kind}"))
+                ours, peer = partial(read_and_type, path), {"Polars": partial(read, path)}
+                race(
+                    f"{kind}, {rows:,} rows", ours, peer, 0.33, lambda own, frame: own == len(frame)
+                )
+
+
+PARTS = [reading, formats]
 
 if __name__ == "__main__":
     read_and_type(sys.argv[1])
