@@ -48,7 +48,7 @@ def _splitmix(key, seed):
 
 
 def held_out(rows, seed=0, share=0.3):
-    """The hold-out as docs/guarantees.md states it."""
+    """The hold-out as docs/methods.md states it."""
     return np.array([_splitmix(row, _splitmix(0, seed)) < share * 2**64 for row in range(rows)])
 
 

@@ -12,7 +12,7 @@ from cutline.fitting.options import FitOptions
 from cutline.tables.options import ReadOptions
 from tests.support import ROOT
 
-PAGES = {path.name: path for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}
+PAGES = {path.name: path for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"))}
 BLOCK = re.compile(r"^```(console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -30,10 +30,11 @@ def test_examples_run(page, run):
     for kind, code in BLOCK.findall(PAGES[page].read_text()):
         if kind == "python":
             exec(code, {})
-        for command, alarm in re.findall(r"^\$ cutline (.*)\n(ALARM.*?(?= \.\.\.))?", code, re.M):
+        for command, shown in re.findall(r"^\$ cutline (.*)\n((?:[^$\n].*\n|\n)*)", code, re.M):
             result = run(*shlex.split(command))
-            assert result.status == (3 if alarm else 0), result.err
-            assert alarm in result.out
+            assert result.status == (3 if "ALARM" in shown else 0), result.err
+            lines = (line.split("...")[0] for line in shown.splitlines())
+            assert [line for line in lines if line not in result.out] == []
 
 
 @pytest.mark.usefixtures("in_a_clone")
