@@ -34,6 +34,8 @@ def one_score_each(cells, **flags):
         [f"{k}xx" for k in range(300, 400)],
         [f"{113800 + k}" if k % 4 else f"a/5 {21171 + k}" for k in range(100)],
         [f"{k}@example.org" for k in range(100)],
+        [f"{k}{'ab'[k % 2]}" for k in range(100)],
+        [f"{113800 + k}" if k % 25 else f"pc {k}" for k in range(500)],
     ],
 )
 def test_text_that_starts_like_a_number_is_text(saved, cells):
@@ -55,6 +57,16 @@ def test_codes_that_are_equal_as_numbers_stay_apart():
     codes = ["038.9", "38.9", "250.1", "250.10"]
     rule = one_score_each(codes, categorical="x")
     assert rule.predict({"x": codes}) == pytest.approx([0, 10.5, 21, 31.5], abs=0.2)
+    assert (
+        len(
+            set(
+                one_score_each(["250.0", "250.00"], categorical="x").predict(
+                    {"x": ["250.0", "250.00"]}
+                )
+            )
+        )
+        == 2
+    )
     rule = one_score_each(["1", "1.0", "2"], categorical="x")
     assert rule.predict({"x": [1, 2]}) == pytest.approx([5.25, 21], abs=1)
 
@@ -154,7 +166,43 @@ def test_lengths_and_times_of_day_are_days(saved):
     times = [time(6), time(18)]
     for table in pl.DataFrame({"a": times}), pd.DataFrame({"a": times}):
         assert read(table)["a"] == [0.25, 0.75]
-    assert read(saved(column(["06:00", "6:00 PM"])))["a"] == [0.25, 0.75]
+    assert read(saved(column(["06:00:00", "6:00:00 PM"])))["a"] == [0.25, 0.75]
+    assert read(saved(column(f"{hour}:00" for hour in range(24))))["a"][6] == 0.25
+    assert read(saved(pd.DataFrame({"a": lengths, "b": 1}).to_csv(index=False)))["a"] == expected
+    assert read([{"a": pd.Timedelta(own)} for own in lengths])["a"] == expected
+
+
+def test_a_colon_makes_a_time_only_in_a_column_of_times(saved):
+    for cells in ["59:59", "1:00:01"], ["1:10", "1:20"]:
+        assert read(saved(column(cells)))["a"] == cells
+    with pytest.raises(CutlineError, match="'1:30' in column 'a' is not a number"):
+        read(saved(column([*range(90, 140), "1:30"])))
+    with pytest.raises(CutlineError, match="not a number"):
+        one_score_each([1.5, 2.5]).predict({"x": ["1:30:00"]})
+    rule = one_score_each([timedelta(hours=1), timedelta(hours=2)])
+    assert rule.predict({"x": ["1:00:00", "2:00:00"]}) == pytest.approx([0, 10.5], abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("word", "cells", "served"),
+    [
+        ("-99,9", ["1,5", "2,5", "-99,9"], -99.9),
+        ("9,999,999", ["1", "2", "9,999,999"], 9_999_999),
+        ("Wei\xdf nicht", ["1", "2", "wei\xdf nicht"], "WEISS NICHT"),
+        ("unknown", ["1", "2", "unknown"], "Unknown"),
+    ],
+)
+def test_a_word_for_missing_is_taken_as_the_file_writes_it(saved, word, cells, served):
+    rows = "".join(f"{cell};{k}\n" for k, cell in enumerate(cells)) * 50
+    flags = {"missing": word, "task": "regress", "features": "linear", "independent": True}
+    rule = cutline.fit(saved(f"x;y\n{rows}"), "y", **flags)
+    exec(rule.export("python"), exported := {})
+    scores = [
+        *rule.predict({"x": [served]}),
+        *rule.predict({"x": served}),
+        exported["predict"]({"x": served}),
+    ]
+    assert scores == pytest.approx([2, 2, 2], abs=0.1)
 
 
 def test_a_list_of_mixed_numbers_and_gaps():

@@ -50,6 +50,7 @@ def zipped(**members):
         "\n\nTotal lent: 471000\n",
         "\r\nTotal lent: 471000\r\nSource,bank\r\n\r\n",
         ",,\nTotal lent: 471000,,\n",
+        ",,\nTotal lent:,471000,\n",
     ],
 )
 def test_remarks_below_the_table_are_skipped_with_a_note(saved, end, caplog):
@@ -64,6 +65,28 @@ def test_other_last_rows_need_the_flag(saved):
         read(path)
     assert read(path, skip_last_rows=10) == CELLS
     assert read(saved(TEXT + '50,"x\n\nsee above",0\n'))["a"][-1] == 50
+
+
+def test_sparse_rows_below_an_empty_one_are_rows(saved):
+    assert read(saved("n,a,b,c,x\nN,1,1,1,1\n,,,,\nS,,,,0.5\nN,,,,-1\n"))["x"] == [1, 0.5, -1]
+
+
+def test_totals_of_mixed_signs_are_refused(saved):
+    values = np.random.default_rng(0).normal(size=300).round(2)
+    rows = "".join(f"n,{own}\n" for own in values)
+    with pytest.raises(CutlineError, match="row of totals"):
+        read(saved(f"a,b\n{rows}Total,{values.sum():.2f}\n"))
+
+
+def test_a_header_that_lacks_its_last_name_is_refused(saved):
+    with pytest.raises(CutlineError, match="line 2 has 3 field"):
+        read(saved("a,b\n" + "3,good,u\n4,bad,v\n" * 20), ["b"])
+
+
+def test_digits_typed_as_text_stay_text_in_a_sheet(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["a", "7.125", "?", "8.000"])
+    assert read(tmp_path / "t.xlsx", ["a"], decimal=",")["a"] == [7125, None, 8000]
 
 
 def test_a_last_category_called_total_is_no_row_of_totals(saved):
@@ -84,6 +107,7 @@ def test_single_quotes(saved):
     rows = "".join(f"{k},'x{k % 3}',{k % 2}\n" for k in range(50))
     assert read(saved(f"'a','b','c'\n{rows}")) == CELLS
     assert read(saved("a,b\n'x, y',1\n'z',2\n"))["a"] == ["x, y", "z"]
+    assert read(saved("a,b,c\n" + "'0123,20',x\n" * 9))["b"][0] == "20'"
     assert read(saved(TEXT + "1,'s-Hertogenbosch,1\n"))["b"][-1] == "'s-hertogenbosch"
 
 

@@ -1,6 +1,7 @@
 """A column's name and type, and finding columns by name."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
@@ -22,8 +23,8 @@ Kind = Literal["number", "category", "date", "ignored"]
 class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     name: str
     kind: Kind
-    style: Literal[".", ",", "dmy", "mdy", "ymd"] | None = None
-    """The decimal mark or date order, where the cells could not be read without choosing one."""
+    style: Literal[".", ",", "dmy", "mdy", "ymd", "time"] | None = None
+    """The decimal mark or date order, where one had to be chosen. `time` is for 12:30:00."""
     coded: bool = False
     """A category whose values are numbers, so that 1, 01 and 1.0 are the same."""
     before: str | None = None
@@ -50,9 +51,18 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         numbers = []
         for word in self.missing or ():
             with suppress(ValueError):
-                is_date = self.kind == "date"
-                numbers.append((date.fromisoformat(word) - _EPOCH).days if is_date else float(word))
-        return tuple(map(float, filter(math.isfinite, numbers)))
+                if self.kind == "date":
+                    numbers.append(float((date.fromisoformat(word) - _EPOCH).days))
+                else:
+                    numbers.append(self._as_number(word))
+        return tuple(filter(math.isfinite, numbers))
+
+    def _as_number(self, word: str) -> float:
+        """As the user's file may write it: with thousands marks, or a decimal comma."""
+        thousands = "." if self.style == "," else ","
+        if re.fullmatch(rf"-?[1-9][0-9]{{0,2}}([{thousands}][0-9]{{3}})+([.,][0-9]+)?", word):
+            word = word.replace(thousands, "")
+        return float(word.replace(",", "."))
 
 
 def with_missing(column: Column, given: object, adds: bool = False) -> Column:

@@ -9,8 +9,8 @@ import polars as pl
 from cutline.errors import CutlineError
 from cutline.tables.cells.dates import SECONDS_PER_DAY, with_iso_dates_parsed
 from cutline.tables.cells.numbers import plain_numbers
-from cutline.tables.cells.readings import NUMBER_STYLES, readings
-from cutline.tables.cells.text import BLANKS, one_spelling
+from cutline.tables.cells.readings import readings
+from cutline.tables.cells.text import BLANKS, fold, one_spelling
 from cutline.tables.chunk import Text
 from cutline.tables.columns import Column
 
@@ -56,6 +56,9 @@ def _is_among(cells: pl.Series, words: Sequence[str], numbers: Sequence[float]) 
     if cells.dtype.is_numeric():
         return cells.cast(pl.Float64).is_in(list(numbers)).fill_null(False)
     text = cells.cast(pl.String).str.strip_chars(BLANKS).str.to_lowercase()
+    if not all(word.isascii() and "ss" not in word for word in words):
+        # Polars cannot fold letters as Python does, for which a sharp s is ss.
+        words = [own for own in text.drop_nulls().unique() if fold(own) in words]
     is_word = text.is_in(list(words)).fill_null(False)
     return (
         is_word | _is_among(text.cast(pl.Float64, strict=False), (), numbers)
@@ -139,7 +142,7 @@ def _to_seconds(cells: pl.Series, column: Column) -> np.ndarray:
 
 
 def _parsed(cells: pl.Series, style: str, kind: str) -> np.ndarray:
-    if style in NUMBER_STYLES:
+    if kind == "number":
         plain = plain_numbers(cells, style)
         if plain.null_count() == cells.null_count():
             return plain.to_numpy()

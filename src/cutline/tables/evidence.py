@@ -53,7 +53,7 @@ def examine(cells: pl.Series) -> Evidence:
     if cells.dtype in (pl.Date, pl.Datetime):
         return _uniform(filled, ("typed", "date", "dmy", "mdy", "ymd"))
     if cells.dtype in (pl.Duration, pl.Time):
-        return _uniform(filled, ("typed", "number", "plain", ".", ","))
+        return _uniform(filled, ("typed", "time", "with seconds"))
     empty = Evidence(Counter(empty=cells.null_count()))
     if cells.dtype in (pl.Categorical, pl.Enum):
         empty += Evidence(_gaps(readings(cells.drop_nulls().unique().cast(pl.String), ())["cell"]))
@@ -111,7 +111,9 @@ def _shapes(distinct: pl.Series) -> Counter[str]:
     units = units.filter(~units.str.contains(_MASKED_DIGITS))
     ends = few.str.extract_groups(_YEAR_AND_DAY).struct.unnest()
     firsts, lasts = (column.n_unique() for column in ends)
-    has_units = 2 * len(units) > len(few) and units.n_unique() <= 2
+    has_units = (
+        2 * len(units) > len(few) and units.n_unique() <= 2 and units.str.head(1).n_unique() == 1
+    )
     has_year_first = not ends[:, 0].has_nulls() and lasts > max(2 * firsts, 12)
     return +Counter({"units": int(has_units), "year first": int(has_year_first)})
 
@@ -153,13 +155,14 @@ def _judged(texts: pl.Series) -> tuple[list[str], np.ndarray, Evidence]:
 
 
 def _tests() -> dict[str, pl.Expr]:
-    cell, (point, comma, dmy, mdy, ymd) = pl.col("cell"), map(pl.col, STYLES)
+    cell, (point, comma, dmy, mdy, ymd, _) = pl.col("cell"), map(pl.col, STYLES)
     is_number, percent = point.is_not_null() | comma.is_not_null(), cell.str.ends_with("%")
     return {style: pl.col(style).is_not_null() for style in STYLES} | {
         "filled": cell.is_not_null(),
         "number": is_number,
         "date": dmy.is_not_null() | mdy.is_not_null() | ymd.is_not_null(),
         "plain": cell.cast(pl.Float64, strict=False).is_not_null(),
+        "with seconds": cell.str.contains(":.*:"),
         "whole": cell.str.contains("^[0-9]+$"),
         "padded": cell.str.contains(_PADDED),
         "two numbers": point != comma,

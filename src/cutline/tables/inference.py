@@ -1,7 +1,7 @@
 """From evidence to a column's type, or to the doubt that the user must settle."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,8 +42,14 @@ def kind_of(evidence: Evidence) -> Kind:
         return "ignored"
     if 2 * counts["date"] > counts["filled"]:
         return "date"
+    # Beside 1:00:01, 59:59 would be minutes. A few values such as 1:20 may be ratios.
+    is_alike = counts["with seconds"] == counts["filled"] or (
+        not counts["with seconds"] and len(evidence.words) > 12
+    )
+    if counts["time"] == counts["filled"] and is_alike:
+        return "number"
     words = counts["filled"] - counts["number"]
-    few_words = words <= counts["filled"] / 20 or len(evidence.words) <= 3
+    few_words = words <= max(counts["filled"] / 100, 9) or len(evidence.words) <= 3
     # Such as doors 2, 3, 4 and 5more: the words are regular answers on a short scale.
     short_scale = len(evidence.numbers) <= 12 and words >= max(10, counts["filled"] / 20)
     mostly_numbers = counts["number"] >= words and few_words and not short_scale
@@ -77,10 +83,15 @@ class Conventions:
     separator: str | None
     parsed_with_commas: set[str]
     """The columns that came as numbers because the file's first rows proved that mark."""
+    inferred: Collection[str]
+    """The columns whose kind was judged from these cells, and not stated."""
 
     def settle(self, column: Column, evidence: Evidence) -> Column:
         """The column with the style in which this table's cells are to be read."""
         counts, kind = evidence.counts, column.kind
+        if kind == "number" and (counts["time"] == counts["filled"] > 0 or column.style == "time"):
+            is_time = column.style == "time" or column.name in self.inferred
+            return replace(column, style="time" if is_time else None)
         if kind not in _STYLES or counts["typed"] == counts["filled"]:
             with_commas = kind == "number" and column.name in self.parsed_with_commas
             return replace(column, style="," if with_commas else None)

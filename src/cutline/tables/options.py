@@ -1,5 +1,6 @@
 """What a user may say about how a table is to be read."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from cutline.errors import CutlineError
@@ -49,6 +50,8 @@ class ReadOptions:
             raise CutlineError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
         if self.date_order not in (None, "dmy", "mdy", "ymd"):
             raise CutlineError(f"--date-order must be dmy, mdy or ymd, not {self.date_order!r}.")
+        if isinstance(self.missing, Mapping):
+            raise CutlineError("--missing is one list for all columns. By column, give --special.")
         if self.header not in (None, True, False):
             raise CutlineError("header must be True or False. Give a position with skip_rows.")
         for flag, rows in (

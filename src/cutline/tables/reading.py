@@ -84,7 +84,7 @@ def read_table(
         plain -= misjudged  # Their first rows were misleading, so they are read again as text.
     commas = {n for n in names if spelling[n] in plain and source.decimal == ","}
     conventions = Conventions(
-        read_options, proven | ({","} if commas else set()), source.separator, commas
+        read_options, proven | ({","} if commas else set()), source.separator, commas, infer
     )
     table = _settled(source, found, Reader(columns, spelling, plain), conventions, evidence)
     coded = (table.columns[name] for name in infer if table.columns[name].coded)
@@ -96,7 +96,7 @@ def _has_namesakes(table: Table, column: Column) -> bool:
     if table.reader.spelling[column.name] not in table.text:
         return False
     runs = (cells.cast(pl.String).unique() for [cells] in table.raw(column.name))
-    codes = pl.concat(runs).str.strip_chars().str.replace(r"\.0+$", "").unique()
+    codes = pl.concat(runs).str.strip_chars().str.replace(r"\.0$", "").unique()
     return bool(codes.cast(pl.Float64, strict=False).drop_nulls().is_duplicated().any())
 
 

@@ -46,6 +46,8 @@ class Categories(OfOneColumn, frozen=True, tag="categories"):
             others |= dict.fromkeys(
                 (key.removesuffix(".0"), f"{key.removesuffix('.0')}.0"), named[key]
             )
+        # A file may be read with its single quotes or without, by what else it holds.
+        others |= {key[1:-1]: named[key] for key in named if re.fullmatch("'.+'", key)}
         for pair in _TRUTH_VALUES:
             for key, spellings in zip(pair, _TYPED_TRUTH, strict=True):
                 others |= (

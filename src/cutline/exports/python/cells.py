@@ -63,6 +63,11 @@ def category_in(
     return "" if text in missing or key in missing else key
 
 
+def without(words: tuple[str, ...], cell: object) -> object:
+    """None in place of a word that means missing."""
+    return None if isinstance(cell, str) and fold(cell) in words else cell
+
+
 def unless(codes: tuple[float, ...], number: float) -> float:
     """NaN in place of a number that means missing."""
     return NAN if number in codes else number

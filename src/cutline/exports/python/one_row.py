@@ -43,6 +43,7 @@ class RowScorer:
             "number_in": self._number,
             "days_in": self._days,
             "unless": self._unless,
+            "without": cells.without,
             "category_in": self._category,
         }
         self._dated = [

@@ -104,6 +104,8 @@ class Writer:
         if column.kind == "category":
             words = f", missing={column.missing_words!r}" * (column.missing is not None)
             return f"category_in({cell}{', coded=True' * column.coded}{words})"
+        if column.missing:
+            cell = f"without({column.missing!r}, row[{column.name!r}]), {column.name!r}"
         mark = ", mark=','" * (column.style == ",")
         read = f"number_in({cell}{mark})" if column.kind == "number" else f"days_in({cell})"
         if column.missing_numbers:

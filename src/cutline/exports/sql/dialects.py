@@ -112,7 +112,7 @@ class Dialect:
     def _spelling(self, column: str) -> str:
         return f"LOWER(TRIM(COALESCE({self.as_text.format(column)}, '')))"
 
-    def _is_missing(self, column: str, words: tuple[str, ...] = MISSING_AMONG_NUMBERS) -> str:
+    def is_missing(self, column: str, words: tuple[str, ...] = MISSING_AMONG_NUMBERS) -> str:
         listed = ", ".join(self.text(word) for word in words if word.isascii())
         return f"{self._spelling(column)} IN ({listed})"
 
@@ -128,7 +128,7 @@ class Dialect:
     def number_in(self, column: str, name: str, comma: bool = False) -> str:
         """NULL where missing. Text must be a plain number, with a decimal `comma` if so said."""
         failure = self._failing(column, f"not a plain number in column {name}")
-        text, arms = self._spelling(column), [(self._is_missing(column), "NULL")]
+        text, arms = self._spelling(column), [(self.is_missing(column), "NULL")]
         if self.is_boolean:
             arms.append((self.is_boolean.format(column), case(_truths(text), "NULL")))
         if comma:
@@ -145,7 +145,7 @@ class Dialect:
     def code_in(self, column: str, other: float, has_truths: bool, missing: tuple[str, ...]) -> str:
         """The same for a category of numbers, in which any other text counts as `other`."""
         text = self._spelling(column)
-        arms = [(self._is_missing(column, missing), "NULL"), *_truths(text) * has_truths]
+        arms = [(self.is_missing(column, missing), "NULL"), *_truths(text) * has_truths]
         arms.append((self.is_number.format(text), self._value(column, text)))
         return self._spelt_or(column, case(arms, self.number(other)), self._typed(column))
 
@@ -173,7 +173,7 @@ class Dialect:
         """NULL where missing."""
         text = f"UPPER(TRIM({(self.date_text or self.as_text).format(column)}))"
         days = f"{self.as_float(self.seconds.format(text, column))} / {SECONDS_PER_DAY}"
-        arms = [(self._is_missing(column), "NULL"), (self.is_date.format(text, column), days)]
+        arms = [(self.is_missing(column), "NULL"), (self.is_date.format(text, column), days)]
         return case(arms, self._failing(column, f"not a date like 2024-01-31 in column {name}"))
 
 

@@ -64,7 +64,13 @@ class Writer:
 
     def _unless_missing(self, column: Column, number: str) -> str:
         codes = ", ".join(map(self.dialect.number, column.missing_numbers))
-        return case([(f"{number} IN ({codes})", "NULL")] * bool(codes), number)
+        arms = [(f"{number} IN ({codes})", "NULL")] if codes else []
+        if column.missing:
+            arms.insert(
+                0,
+                (self.dialect.is_missing(self.source(column.name), ("", *column.missing)), "NULL"),
+            )
+        return case(arms, number)
 
     def sql(self, node: tree.Expression, texts: list[str] | None = None) -> str:
         """With `texts`, the node picks one of them."""

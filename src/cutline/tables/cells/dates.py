@@ -16,8 +16,8 @@ _CLOCK = (
     r"(?:z|utc|(?P<sign>[+-])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?$"
 )
 _TIME = (
-    r"^(?P<hour>[0-9]{1,4}):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))?"
-    r"\s*(?P<half>[ap]m)?$"
+    r"^(?:(?P<days>-?[0-9]+) days?,? \+?)?(?P<hour>[0-9]{1,4}):(?P<minute>[0-5][0-9])"
+    r"(?::(?P<second>[0-5][0-9](?:\.[0-9]+)?))?\s*(?P<half>[ap]m)?$"
 )
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([ T])\d\d:\d\d:\d\d)?")
 
@@ -74,11 +74,12 @@ def parse_dates(cells: pl.Expr, order: str) -> pl.Expr:
 
 
 def parse_times(cells: pl.Expr) -> pl.Expr:
-    """Times of day and lengths such as 36:00:00, in seconds. Null where a cell is neither."""
+    """Times of day and lengths such as 36:00:00 or 1 days 12:00:00, in seconds. Else null."""
     parts = cells.str.extract_groups(_TIME).struct
     hour, minute, second = (parts.field(n).cast(pl.Float64) for n in ("hour", "minute", "second"))
     hour = pl.coalesce(hour % 12 + 12 * (parts.field("half") == "pm").cast(pl.Int64), hour)
-    return hour * 3600 + minute * 60 + second.fill_null(0)
+    days = parts.field("days").cast(pl.Float64).fill_null(0)
+    return days * SECONDS_PER_DAY + hour * 3600 + minute * 60 + second.fill_null(0)
 
 
 def _as_date(day: pl.Expr, pattern: str) -> pl.Expr:

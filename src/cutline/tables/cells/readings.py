@@ -15,9 +15,9 @@ from cutline.tables.cells.text import BLANKS, MISSING_AMONG_NUMBERS
 
 NUMBER_STYLES = (".", ",")
 DATE_STYLES = ("dmy", "mdy")
-STYLES = (*NUMBER_STYLES, *DATE_STYLES, "ymd")
+STYLES = (*NUMBER_STYLES, *DATE_STYLES, "ymd", "time")
 
-_WORDS = rf"{CURRENCY}|{MONTH}|{WEEKDAY}|[0-9](?:st|nd|rd|th)|[ap]m|utc|[etz]"
+_WORDS = rf"{CURRENCY}|{MONTH}|{WEEKDAY}|[0-9](?:st|nd|rd|th)|[ap]m|utc|days?|[etz]"
 _NUMBER_OR_DATE = rf"^(?:[^\p{{L}}]|{_WORDS})*$|^[+-]?inf(?:inity)?$"
 _DATE = (
     r"[0-9a-z][\s,./-]+[0-9a-z]+[\s,./-]+[0-9]|^[0-9]{4}-[0-9]{2}$"
@@ -38,6 +38,8 @@ def readings(texts: pl.Series, styles: tuple[str, ...] = STYLES) -> pl.DataFrame
     for style in styles:
         values = nothing.alias(style)
         worth_parsing = plausible if style in NUMBER_STYLES else like_dates
+        if style == "time":
+            worth_parsing = plausible & cells.str.contains(":", literal=True)
         if worth_parsing.any():
             values.scatter(worth_parsing.arg_true(), _parse(cells.filter(worth_parsing), style))
         columns.append(values)
@@ -45,13 +47,12 @@ def readings(texts: pl.Series, styles: tuple[str, ...] = STYLES) -> pl.DataFrame
 
 
 def _parse(cells: pl.Series, style: str) -> pl.Series:
+    if style == "time":
+        seconds = cells.to_frame().select(parse_times(pl.col("cell"))).to_series()
+        return pl.Series(seconds.to_numpy() / SECONDS_PER_DAY, nan_to_null=True)
     if style in NUMBER_STYLES:
         if not (plain := plain_numbers(cells, style)).has_nulls():
             return plain
-        if (is_time := cells.str.contains(":", literal=True)).any():
-            seconds = cells.to_frame().select(parse_times(pl.col("cell"))).to_series()
-            days = pl.Series(seconds.to_numpy() / SECONDS_PER_DAY, nan_to_null=True)
-            return days.zip_with(is_time, _parse(cells.str.replace_all(":", "?"), style))
         values = parse_numbers(pl.col("cell"), "." if style == "." else ",")
     else:
         values = parse_dates(pl.col("cell"), style)

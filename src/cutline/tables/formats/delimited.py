@@ -74,7 +74,7 @@ def open_text(
     head = lines.head(skip + ROWS_EXAMINED)
     # Separators and quotes are ASCII, so they can be found before the encoding is known.
     first = [own.decode("latin-1") for own in head.splitlines()[skip : skip + ROWS_EXAMINED]]
-    dialect = Dialect.of(first, read_options.separator, name)
+    dialect = Dialect.of(first, read_options.separator, name, head)
     # Each column of a part takes some Python, so a wide table's parts are larger.
     width = max((line.count(dialect.separator) for line in first), default=0)
     file = lines.scanned(dialect, home, _PART_BYTES * min(width // 400 + 1, 8))

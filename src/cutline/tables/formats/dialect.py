@@ -18,15 +18,15 @@ class Dialect:
     quote: str
 
     @classmethod
-    def of(cls, lines: Sequence[str], separator: str | None, place: str) -> "Dialect":
+    def of(cls, lines: Sequence[str], separator: str | None, place: str, head: bytes) -> "Dialect":
+        """From the first lines of the table, and a longer `head` of the file."""
         separator = find_separator(lines, separator, place)
-        edge, sample = re.escape(separator), "\n".join(lines)
-        single, double = (
-            len(re.findall(rf"(?m)(?:^|{edge}) *{q}[^{q}\n]*{q} *(?={edge}|$)", sample))
-            for q in "'\""
+        edge = re.escape(separator)
+        quoted = re.findall(rf"(?m)(?:^|{edge}) *'[^'{edge}\n]*' *(?={edge}|$)", "\n".join(lines))
+        # A few such fields may just be quoted phrases.
+        return cls(
+            separator, "'" if 4 * len(quoted) >= len(lines) > 0 and b'"' not in head else '"'
         )
-        # A few such fields may be a quoted phrase, or the 's of Dutch towns.
-        return cls(separator, "'" if single and not double and 4 * single >= len(lines) else '"')
 
 
 def find_encoding(sample: bytes, place: str) -> str:

@@ -150,6 +150,8 @@ def _from_list(cells: Any) -> Any:
         cells, kinds = [None if type(cell) in gaps else cell for cell in cells], kinds - gaps
     if kinds <= _KINDS_THAT_POLARS_KNOWS and len(kinds) < 2:
         return cells
+    if all(issubclass(kind, timedelta) for kind in kinds):  # pandas has its own.
+        return [None if cell is None else timedelta(seconds=cell.total_seconds()) for cell in cells]
     if all(issubclass(kind, Real | Decimal) and kind is not bool for kind in kinds):
         is_whole = all(issubclass(kind, Integral) for kind in kinds)
         return [

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
 from cutline import limits
@@ -57,11 +58,8 @@ def find_layout(
 
 def _names(header: Row, below: list[Row], place: str) -> list[str]:
     """R writes no name above its row names. Other columns with cells but no name get a note."""
-    if (
-        below
-        and all(len(row) == len(header) + 1 for row in below)
-        and all(r[-1] for r in below[:1])
-    ):
+    if {len(row) for row in below} == {len(header) + 1} and _has_row_names(below):
+        notes.warning("The header of %s is one short, so its first column is row names.", place)
         header = ["", *header]
     whole = [row for row in below if len(row) == len(header)]
     unnamed = [
@@ -76,6 +74,13 @@ def _names(header: Row, below: list[Row], place: str) -> list[str]:
             ", ".join(unnamed[:12]),
         )
     return distinct_names(header)
+
+
+def _has_row_names(rows: list[Row]) -> bool:
+    """Whether the first cells are distinct words or row numbers, and the last are in use."""
+    names = [row[0].strip() for row in rows]
+    is_measured = any(_FIGURES.fullmatch(name) and not name.isdecimal() for name in names)
+    return len(set(names)) == len(names) and not is_measured and any(row[-1] for row in rows)
 
 
 def _filled(row: Row) -> int:
@@ -130,15 +135,28 @@ def rows_below_the_table(last: Sequence[Row], width: int, place: str) -> int:
     """How many of the last rows are remarks below an empty row, counting the empty ones."""
     below = 0
     for count, row in enumerate(reversed(last), 1):
-        cells = [cell for cell in row if cell.strip()]
-        is_sparse = len(row) < width or 2 * len(cells) < width
-        if not cells:
+        if not _filled(row):
             below = count
-        elif not (len(cells) <= 2 and is_sparse and any(map(str.isalpha, cells[0]))):
+        elif not _is_remark(row, width):
             break
     if remarks := [" ".join(row).strip() for row in last[len(last) - below :] if _filled(row)]:
-        notes.warning("Left out the end of %s, from %r on.", place, remarks[0][:80])
+        notes.warning(
+            "Left out %d line(s) at the end of %s, from %r on.",
+            len(remarks),
+            place,
+            remarks[0][:80],
+        )
     return below if remarks else 0
+
+
+def _is_remark(row: Row, width: int) -> bool:
+    """Whether it is too short to be a row, or else a phrase alone or a caption with one value."""
+    filled = [at for at, cell in enumerate(row) if cell.strip()]
+    first = row[filled[0]].strip()
+    if len(filled) > 2 or not any(map(str.isalpha, first)):
+        return False
+    is_phrase = (" " in first or ":" in first) and len(filled) == 1
+    return len(row) < width or (width > len(filled) and (is_phrase or first.endswith(":")))
 
 
 def refuse_totals(cells: pl.DataFrame, locate: Callable[[int], str]) -> None:
@@ -154,13 +172,16 @@ def refuse_totals(cells: pl.DataFrame, locate: Callable[[int], str]) -> None:
 
 
 def _ends_in_a_total(column: pl.Series) -> bool:
-    """Whether the last cell is as large as several above it together, or the column's only gap."""
+    """Whether the last cell is the sum of those above or of still more, or the only gap."""
     if column.dtype.is_temporal():
         return False
-    read = readings(column.tail(1000).cast(pl.String), (".", ","))
-    sizes = read["."].fill_null(read[","]).abs().fill_null(0).to_numpy()
-    is_sum = sizes[-1] > sizes[:-1].max() and sizes[-1] >= 0.9 * sizes[:-1].sum()
-    return bool(is_sum) or read["missing"].arg_true().to_list() == [len(sizes) - 1]
+    read = readings(column.cast(pl.String), (".", ","))
+    numbers = read["."].fill_null(read[","]).fill_null(0).to_numpy()
+    last = numbers[-1]
+    total, largest = numbers[:-1].sum(), np.abs(numbers[:-1]).max()
+    is_sum = abs(last) > largest and abs(last) >= 0.9 * abs(total)
+    is_exact = last % 1 and np.isclose(last, total, rtol=1e-4)
+    return bool(is_sum or is_exact) or read["missing"].arg_true().to_list() == [len(numbers) - 1]
 
 
 def refuse_second_header(cells: pl.DataFrame, locate: Callable[[int], str]) -> None:

@@ -25,6 +25,7 @@ from cutline.tables.source import Source
 
 _UNPACKERS: dict[str, Any] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
 _DAMAGE = (EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, OSError, NotImplementedError)
+_NOTES = ("README", "LICENSE", "LICENCE")
 _START_BYTES, _BYTES_AT_ONCE = 2**16, 2**24
 
 
@@ -99,7 +100,7 @@ class Opener:
 def _only_table(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
     """A zip may hold notes beside its table."""
     paths = {PurePosixPath(own.filename): own for own in archive.infolist() if not own.is_dir()}
-    shown = [path for path in paths if not is_hidden(path)]
+    shown = [path for path in paths if not (is_hidden(path) or path.stem.upper() in _NOTES)]
     if len(tables := list(filter(is_table, shown)) or shown) != 1:
         found = listing(map(str, tables)) or "nothing"
         raise CutlineError(f"{name} must hold one table, and holds {found}. Unpack it first.")

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -65,6 +66,7 @@ class Lines:
     @classmethod
     def of(cls, name: str, stream: Any, encoding: str | None) -> "Lines":
         try:
+            "a".encode(encoding or "ascii")  # Only this refuses codecs such as hex.
             encoding = encoding and codecs.lookup(encoding).name.removesuffix("-sig")
         except LookupError:
             raise CutlineError(f"--encoding {encoding!r} is not an encoding.") from None
@@ -98,7 +100,7 @@ class Lines:
             if isinstance(home, Spill):
                 home.append(block)
             if not encoding and not block.isascii():
-                encoding = find_encoding(_least_like_ascii(block.splitlines()), self.name)
+                encoding = find_encoding(_typical(block.splitlines()), self.name)
             was_open, is_open = is_open, ends_in_quotes(block, dialect, is_open)
             place += len(block)
             if was_open and is_open and place - cuts[-1] > part_bytes + limits.ROW_BYTES.most:
@@ -106,9 +108,11 @@ class Lines:
         return TextFile(self.name, home, encoding or "utf-8", [*cuts, place])
 
 
-def _least_like_ascii(lines: Iterable[bytes]) -> bytes:
-    """One line speaks for the file. A stray byte among UTF-8 should not be the one."""
-    return max(lines, key=lambda line: len(line.translate(None, _ASCII)))
+def _typical(lines: Iterable[bytes]) -> bytes:
+    """A line with the commonest bytes beyond ASCII. It speaks for the file, so is no stray."""
+    kinds = {line: odd for line in lines if (odd := line.translate(None, _ASCII))}
+    times = Counter(kinds.values())
+    return max(kinds, key=lambda line: (times[kinds[line]], len(kinds[line])))
 
 
 def _blocks(stream: IO[Any], name: str) -> Iterator[Any]:

@@ -29,6 +29,7 @@ from cutline.tables.options import ReadOptions
 from cutline.tables.source import Source
 
 _DAY_ZERO, _FIRST_REAL_DATE = datetime(1899, 12, 31), datetime(1900, 3, 1)
+_PROBES = "float", "boolean"
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,8 @@ def _read_sheet(
     place = book.place(sheet)
     head, _ = book.first_rows(sheet, (read_options.skip_rows or 0) + ROWS_EXAMINED)
     layout = find_layout(head, read_options, wanted, place)
-    cells = _body(book, sheet, layout.first_data_row)
+    missing = with_missing(Column("", "number"), read_options.missing).missing_words
+    cells = _body(book, sheet, layout.first_data_row, missing)
     cells.columns = layout.names
     is_filled = pl.DataFrame(list(map(_is_filled, cells))).to_numpy().any(axis=1)
     rows = np.flatnonzero(is_filled)
@@ -122,20 +124,23 @@ def _read_sheet(
         below = rows_below_the_table(_as_rows(cells.head(end).tail(20)), cells.width, place)
     rows = rows[rows < end - below]
     cells = cells[rows]
-    missing = with_missing(Column("", "number"), read_options.missing).missing_words
-    cells = pl.DataFrame([_as_seen(own, missing) for own in cells])
     source = frame_source(cells, place, (rows + layout.first_data_row + 1).tolist())
     refuse_totals(cells, source.parts[0].locate)
     return source
 
 
-def _body(book: _Book, sheet: str, top: int) -> pl.DataFrame:
+def _body(book: _Book, sheet: str, top: int, missing: Collection[str]) -> pl.DataFrame:
     """The cells from this row down. A merged cell's value stands in each of its rows."""
     loaded = book.load(sheet, top, schema_sample_rows=None)
     columns = loaded.to_polars().get_columns()
-    if any(own.dtype == pl.String for own in columns):
-        numbers = book.load(sheet, top, dtypes="float").to_polars()
-        columns = list(map(_with_exact_numbers, columns, numbers))
+    if any(own.dtype == pl.String and _has_numbers(own) for own in columns):
+        # Asked for booleans, the reader gives one for a number, and none for digits typed as text.
+        numbers, truths = (book.load(sheet, top, dtypes=own).to_polars() for own in _PROBES)
+        columns = [
+            _with_exact_numbers(cells, own, truth.is_not_null(), missing)
+            for cells, own, truth in zip(columns, numbers, truths, strict=True)
+        ]
+    columns = [_with_times(own, missing) for own in columns]
     places = {own.absolute_index: at for at, own in enumerate(loaded.selected_columns)}
     origins: dict[int, np.ndarray] = {}
     for column, rows in book.markup.merged(sheet):
@@ -148,24 +153,32 @@ def _body(book: _Book, sheet: str, top: int) -> pl.DataFrame:
     )
 
 
-def _with_exact_numbers(cells: pl.Series, numbers: pl.Series) -> pl.Series:
+def _has_numbers(cells: pl.Series) -> bool:
+    return cells.cast(pl.Float64, strict=False).null_count() < len(cells)
+
+
+def _is_gap(cells: pl.Series, missing: Collection[str]) -> pl.Series:
+    return cells.str.strip_chars().str.to_lowercase().is_in(list(missing)).fill_null(True)
+
+
+def _with_exact_numbers(
+    cells: pl.Series, numbers: pl.Series, is_number: pl.Series, missing: Collection[str]
+) -> pl.Series:
     """The cells with their numbers in full: beside text, the reader keeps only nine decimals."""
     if cells.dtype != pl.String:
         return cells
+    # One word for missing turns a column to text, in which 1.504 could be over a thousand.
+    if (is_number | _is_gap(cells, missing)).all() and (numbers != numbers.floor()).any():
+        return numbers
     rounded = cells.cast(pl.Float64, strict=False) != numbers
     return numbers.cast(pl.String).zip_with(rounded.fill_null(False), cells)
 
 
-def _as_seen(cells: pl.Series, missing: Collection[str]) -> pl.Series:
-    """One word for missing turns a column to text, and the reader gives times as dates of 1899."""
-    if cells.dtype == pl.String:
-        is_gap = cells.str.strip_chars().str.to_lowercase().is_in(list(missing)).fill_null(True)
-        numbers = cells.cast(pl.Float64, strict=False)
+def _with_times(cells: pl.Series, missing: Collection[str]) -> pl.Series:
+    """The cells with times as lengths. The reader gives them as dates around the start of 1900."""
+    if cells.dtype == pl.String and cells.str.contains("^1899-12-3|^1900-0[12]").any():
         moments = cells.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", strict=False)
-        # The reader writes no needless zero and no long digits, so these were typed as codes.
-        is_code = cells.str.contains(r"^0[0-9]|\.[0-9]*[1-9]0+$|^[0-9]{16}")
-        typed = (own for own in (numbers, moments) if (own.is_not_null() | is_gap).all())
-        cells = cells if is_gap.all() or is_code.any() else next(typed, cells)
+        cells = moments if (moments.is_not_null() | _is_gap(cells, missing)).all() else cells
     if (
         cells.dtype == pl.Datetime
         and cells.null_count() < len(cells)
