@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import beta, binom
 
 import cutline
-from cutline.certifying import tally
+from cutline.certifying import judge
 from tests.certifying.coverage import draw
 from tests.support import held_out, labelled
 
@@ -68,7 +68,7 @@ def test_flagging_is_accepting_in_other_words(floor, cap):
 @pytest.mark.parametrize("cap", ["max_false_reject", "max_bad_rate"])
 @pytest.mark.parametrize("features", ["linear", "ramps"])
 def test_pooled_scores_are_cut_exactly(cap, features, monkeypatch):
-    monkeypatch.setattr(tally, "MOST_EXACT_ROWS", 100)
+    monkeypatch.setattr(judge, "MOST_EXACT_ROWS", 100)
     table = labelled(30_000)
     rule = cutline.fit(table, "y", accept="good", features=features, **{cap: 0.1})
     tested = table.filter(held_out(30_000))

@@ -9,7 +9,7 @@ from scipy.stats import beta
 
 import cutline
 from cutline import CutlineError, bounds
-from cutline.certifying import tally
+from cutline.certifying import judge
 from cutline.figures import figure, percent
 from tests.support import amounts, held_out, labelled
 
@@ -215,7 +215,7 @@ def test_a_plan_for_a_cost_covers_the_worst_mix(run):
 def test_pooling_many_rows_keeps_the_counts_true(monkeypatch, options):
     table, target = (labelled(70_000), "y") if options else (amounts(70_000), "amount")
     exact = cutline.fit(table, target, learner="least-squares", **options)
-    monkeypatch.setattr(tally, "MOST_EXACT_ROWS", 0)
+    monkeypatch.setattr(judge, "MOST_EXACT_ROWS", 0)
     pooled = cutline.fit(table, target, learner="least-squares", **options)
     tested = table.filter(held_out(70_000))
     assert exact.guarantee.bound <= pooled.guarantee.bound <= exact.guarantee.bound * 1.001

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 import cutline
-from cutline.certifying import tally
+from cutline.certifying import judge
 from tests.certifying.coverage import fanning_out
 from tests.support import LOANS, ROOT, amounts, held_out
 
@@ -28,7 +28,7 @@ def test_errors_of_one_size_get_the_single_band():
 
 def test_pooled_errors_give_the_same_interval(monkeypatch):
     exact = cutline.fit(fanning_out(0, 8000), "y").guarantee
-    monkeypatch.setattr(tally, "MOST_EXACT_ROWS", 100)
+    monkeypatch.setattr(judge, "MOST_EXACT_ROWS", 100)
     pooled = cutline.fit(fanning_out(0, 8000), "y").guarantee
     assert (pooled.tested, pooled.interval.bound) == (
         exact.tested,

@@ -18,7 +18,7 @@ from distributed import Client, LocalCluster
 import cutline
 from cutline import CutlineError, LeastSquares, LeastSquaresClassifier
 from cutline.blocks import Blocks, spill
-from cutline.certifying.tally import Judge
+from cutline.certifying.judge import Judge
 from cutline.tables import reading
 from cutline.tables.formats import parquet
 from cutline.tables.formats.delimited import TextPart

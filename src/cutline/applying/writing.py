@@ -1,11 +1,9 @@
-"""Predictions as a table: CSV or xlsx in which text stays text, or Parquet."""
+"""Write a table a run of rows at a time: CSV or xlsx in which text stays text, or Parquet."""
 
 import gzip
 import os
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import replace
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -13,14 +11,8 @@ import numpy as np
 import polars as pl
 
 from cutline import limits
-from cutline.applying.kept import is_untyped, with_numbers
-from cutline.applying.novelty import OnShift
-from cutline.applying.scoring import Asked, Scored, score_table
 from cutline.errors import CutlineError
-from cutline.rule.record import Record
-from cutline.tables.columns import distinct_names
 from cutline.tables.conversion import as_text
-from cutline.tables.options import ReadOptions
 
 _FORMULA = r"^\s*[=+@-]|^[\t\r]"
 _HARMLESS = r"^\s*[+-][0-9.,]*(?:[eE][+-]?[0-9]+)?%?\s*$"
@@ -28,18 +20,9 @@ _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
 _EXACT_IN_A_SHEET = 10**15
 _FORMATS = {".csv.gz": "csv.gz", ".xlsx": "xlsx", ".parquet": "parquet", ".pq": "parquet"}
 _NOT_WRITTEN = {
-    ".xls",
-    ".xlsb",
-    ".xlsm",
-    ".ods",
-    ".tsv",
-    ".json",
-    ".jsonl",
-    ".html",
-    ".xml",
-    ".arff",
+    *(".xls", ".xlsb", ".xlsm", ".ods", ".tsv", ".json", ".jsonl", ".html", ".xml", ".arff"),
+    *(".feather", ".arrow", ".dta", ".sav", ".sas7bdat", ".gz", ".zip", ".bz2", ".xz"),
 }
-_NOT_WRITTEN |= {".feather", ".arrow", ".dta", ".sav", ".sas7bdat", ".gz", ".zip", ".bz2", ".xz"}
 
 
 def format_of(path: str | os.PathLike[str] | None) -> str:
@@ -55,50 +38,6 @@ def format_of(path: str | os.PathLike[str] | None) -> str:
 
 def is_csv(form: str) -> bool:
     return form.startswith("csv")
-
-
-def predictions(
-    rule: Record,
-    data: Any,
-    read_options: ReadOptions,
-    asked: Asked,
-    keep: Collection[str],
-    on_shift: OnShift,
-    form: str,
-) -> Iterator[Any]:
-    """The runs of a table of results, as `write` takes them in this format."""
-    # A rule that cannot give what is asked is refused before any row is read.
-    _ = asked.probability and rule.calibration, asked.interval and rule.interval_around(np.zeros(0))
-    finish = partial(_prepared, rule, asked, form)
-    runs = score_table(rule, data, read_options, finish, on_shift, asked, keep)
-    return with_numbers(runs, len(keep)) if keep and not is_csv(form) and is_untyped(data) else runs
-
-
-def _prepared(rule: Record, asked: Asked, form: str, scored: Scored) -> Any:
-    """Users' text is made safe for CSV before it is repeated on many rows."""
-    safe: Callable[[pl.Series], pl.Series] = kept_as_text if is_csv(form) else pl.Series.clone
-    labels = rule.target.labels
-    score = pl.Series("score", scored.scores.max(axis=0))
-    given = pl.Series([own.text if is_csv(form) else own.value for own in labels], strict=False)
-    prediction = safe(given).gather(scored.decided) if labels else score
-    columns = [
-        prediction.alias("prediction"),
-        score.cast(pl.Int64) if rule.formula.has_whole_scores else score,
-    ]
-    if rule.formula.cut_off_terms:
-        columns.append(pl.Series("cut_off", np.asarray(scored.cut_offs)))
-    if asked.interval:
-        columns += map(pl.Series, ("low", "high"), rule.interval_around(scored.scores[0]))
-    if asked.probability:
-        columns += map(
-            pl.Series, rule.probability_names, rule.calibration.probabilities(scored.scores)
-        )
-    if scored.reasons:
-        texts = safe(pl.Series(scored.reasons.texts, dtype=pl.String)).to_list()
-        columns += replace(scored.reasons, texts=texts).as_columns()
-    columns += map(safe, scored.kept)
-    header = safe(pl.Series(distinct_names(column.name for column in columns)))
-    return prepared(pl.DataFrame(dict(zip(header, columns, strict=True))), form)
 
 
 def prepared(frame: pl.DataFrame, form: str) -> Any:

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import msgspec
 import numpy as np
 
 from cutline.bounds.planning import rows_for_mean, rows_to_afford
@@ -241,23 +240,3 @@ def counted(tally: Tally, measure: Capped) -> Tally:
 
 def _no_claim(because: str) -> Claim:
     return {"estimate": None, "bound": None, "rows": 0, "no_bound_because": because}
-
-
-def wider(narrow: Guarantee, wide: Guarantee) -> Guarantee:
-    """The wide guarantee, with its other claims no narrower than the narrow one's."""
-    change, others = msgspec.structs.replace, narrow.rates
-    rates: dict[str, Bounded] = {
-        name: _widened(rate, others.get(name)) for name, rate in wide.rates.items()
-    }
-    segments = list(map(_widened, wide.segments, narrow.segments))
-    verdict, other = wide.verdict, narrow.verdict
-    if verdict and other and (other.difference.bound or 0) > (verdict.difference.bound or 0):
-        needed = other.rows_needed and -(-other.rows_needed * wide.rows // narrow.rows)
-        verdict = change(other, trivial_loss=verdict.trivial_loss, rows_needed=needed)
-    interval = wide.interval and _widened(wide.interval, narrow.interval)
-    return change(wide, interval=interval, verdict=verdict, segments=segments, **rates)
-
-
-def _widened(claim: Any, other: Bounded | Segment | None) -> Any:
-    bounds: list[Any] = [claim.bound, other.bound if other else None]
-    return msgspec.structs.replace(claim, bound=None if None in bounds else max(bounds))

@@ -2,19 +2,21 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import msgspec
 import numpy as np
 
 from cutline.certifying import caps
-from cutline.certifying.claims import Claimant, wider
+from cutline.certifying.claims import Claimant
 from cutline.certifying.doubts import Splits
+from cutline.certifying.judge import Judge
 from cutline.certifying.split import Split
-from cutline.certifying.tally import Judge, Tally
+from cutline.certifying.tally import Tally
 from cutline.errors import CutlineError
 from cutline.rule.formula import Formula
 from cutline.rule.goal import Cap
-from cutline.rule.guarantee import Guarantee
+from cutline.rule.guarantee import Bounded, Guarantee, Segment
 from cutline.rule.reference import with_references
 from cutline.rule.score_counts import ScoreCounts
 from cutline.rule.target import Target
@@ -56,7 +58,7 @@ class Evidence:
         elif doubt and (cases := claims[1].rows) < _FEWEST_CASES:
             widest = widest.withheld(f"too few {claims[1].unit}s were tested, {cases} in all")
         elif doubt:
-            widest = wider(*sorted(claims, key=lambda claim: claim.bound or 0.0))
+            widest = _wider(*sorted(claims, key=lambda claim: claim.bound or 0.0))
         return msgspec.structs.replace(widest, doubt=doubt)
 
     def contradicts(self, stored: float | None) -> bool | None:
@@ -124,3 +126,23 @@ class Evidence:
 def _sampled(chunk: Chunk, target: Target, split: Split, names: list[str], rate: float) -> Chunk:
     is_taken = (target.classes(chunk) >= 0) & split.tested(chunk) & split.sampled(chunk, rate)
     return chunk.only(names).take(np.flatnonzero(is_taken))
+
+
+def _wider(narrow: Guarantee, wide: Guarantee) -> Guarantee:
+    """The wide guarantee, with its other claims no narrower than the narrow one's."""
+    change, others = msgspec.structs.replace, narrow.rates
+    rates: dict[str, Bounded] = {
+        name: _widened(rate, others.get(name)) for name, rate in wide.rates.items()
+    }
+    segments = list(map(_widened, wide.segments, narrow.segments))
+    verdict, other = wide.verdict, narrow.verdict
+    if verdict and other and (other.difference.bound or 0) > (verdict.difference.bound or 0):
+        needed = other.rows_needed and -(-other.rows_needed * wide.rows // narrow.rows)
+        verdict = change(other, trivial_loss=verdict.trivial_loss, rows_needed=needed)
+    interval = wide.interval and _widened(wide.interval, narrow.interval)
+    return change(wide, interval=interval, verdict=verdict, segments=segments, **rates)
+
+
+def _widened(claim: Any, other: Bounded | Segment | None) -> Any:
+    bounds: list[Any] = [claim.bound, other.bound if other else None]
+    return msgspec.structs.replace(claim, bound=None if None in bounds else max(bounds))

@@ -11,7 +11,6 @@ import polars as pl
 from cutline import limits
 from cutline.blocks import Blocks
 from cutline.certifying.split import Split
-from cutline.certifying.tally import segment_keys
 from cutline.errors import CutlineError
 from cutline.figures import cell
 from cutline.rule.guarantee import Period
@@ -132,3 +131,8 @@ def _place(value: str) -> tuple[float, bool, str]:
         return float(value), False, ""
     except ValueError:
         return np.inf, value == NO_VALUE, value.casefold()
+
+
+def segment_keys(chunk: Chunk, by: str) -> np.ndarray:
+    """A whole number per row, equal within a segment."""
+    return np.where(chunk.is_missing(by), np.uint64(2**64 - 1), chunk.cell_keys(by))

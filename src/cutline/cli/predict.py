@@ -1,8 +1,9 @@
 """cutline predict"""
 
 from cutline.applying.novelty import OnShift
+from cutline.applying.results import predictions
 from cutline.applying.scoring import Asked
-from cutline.applying.writing import format_of, predictions, write
+from cutline.applying.writing import format_of, write
 from cutline.cli.shared import AS_DETECTED, Data, Output, Reading, RuleFile
 from cutline.errors import CutlineError
 from cutline.front import load

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from cutline.applying.results import predictions
 from cutline.applying.scoring import Asked
-from cutline.applying.writing import is_csv, kept_as_text, predictions
+from cutline.applying.writing import is_csv, kept_as_text
 from cutline.errors import CutlineError
 from cutline.exports.request import Request
 from cutline.progress import unnoted

@@ -8,7 +8,8 @@ from msgspec.structs import asdict
 from cutline.arguments import Rate
 from cutline.certifying.aims import CapOptions, LabelOptions
 from cutline.certifying.certify import Terms, Tested
-from cutline.certifying.threshold import find_threshold, read_scores
+from cutline.certifying.scores import read_scores
+from cutline.certifying.threshold import find_threshold
 from cutline.errors import CutlineError
 from cutline.front import Rule
 from cutline.jobs.saving import Flags, PathLike, saved

@@ -9,9 +9,9 @@ import polars as pl
 
 from cutline import limits
 from cutline.certifying.labels import check_labelled
-from cutline.certifying.scope import segment_spellings
+from cutline.certifying.scope import segment_keys, segment_spellings
 from cutline.certifying.split import Unit
-from cutline.certifying.tally import rounded_up, segment_keys
+from cutline.certifying.tally import rounded_up
 from cutline.monitoring.periods import Calendar
 from cutline.rule.bins import Bins
 from cutline.rule.record import Record

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
-from cutline.exports.pmml.fields import (
-    Fields,
+from cutline.exports.pmml.elements import (
     Given,
     apply,
     constant,
@@ -19,6 +18,7 @@ from cutline.exports.pmml.fields import (
     is_finite,
     serialised,
 )
+from cutline.exports.pmml.fields import Fields
 from cutline.exports.request import Request
 from cutline.figures import visible
 from cutline.objectives import TwoClasses

@@ -6,7 +6,7 @@ from functools import cache
 
 from cutline.errors import CutlineError
 from cutline.exports.folding import all_foldings, foldings
-from cutline.exports.sql.dialects import Dialect
+from cutline.exports.sql.base import Dialect
 from cutline.tables.cells.text import BLANKS
 
 _MOST_NESTED_IN_SQLITE = 15

@@ -8,8 +8,8 @@ import numpy as np
 from cutline.errors import CutlineError
 from cutline.exports.folding import codes_among, known_texts, spellings
 from cutline.exports.request import inexpressible
+from cutline.exports.sql.base import Dialect, case
 from cutline.exports.sql.categories import folded, matches
-from cutline.exports.sql.dialects import Dialect, case
 from cutline.rule.record import Record
 from cutline.tables.columns import Column
 from cutline.terms import expressions as tree

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from cutline.errors import CutlineError
 from cutline.exports.request import Request
-from cutline.exports.sql.dialects import Dialect, case
+from cutline.exports.sql.base import Dialect, case
 from cutline.exports.sql.expressions import Writer
 from cutline.rule.record import EDITED
 from cutline.rule.target import Label
