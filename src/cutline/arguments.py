@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from numbers import Real
-from typing import Any
+from typing import Any, get_args
 
-from cutline.errors import CutlineError
+from cutline.errors import CutlineError, listing
 
 Rate = float | str
 
@@ -56,3 +56,9 @@ def as_values(given: Any) -> list[object]:
     if isinstance(given, Iterable) and not isinstance(given, str):
         return list(given)
     return [] if given is None else [given]
+
+
+def check_choice(value: object, flag: str, choices: Any) -> None:
+    """Refuse a value that is not one of a `Literal` type's."""
+    if value not in get_args(choices):
+        raise CutlineError(f"{flag} must be one of {listing(get_args(choices))}, not {value!r}.")

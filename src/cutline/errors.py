@@ -55,3 +55,8 @@ def listing(values: Iterable[object], most: int = 12) -> str:
     quoted = [repr(value) for value in values]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def flag_of(keyword: str) -> str:
+    """The flag that stands for a Python keyword, as `--max-loss` does for `max_loss`."""
+    return "--" + keyword.replace("_", "-")

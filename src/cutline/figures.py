@@ -1,5 +1,6 @@
 """Numbers, dates and users' text as they are shown."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Decimal
 
@@ -53,3 +54,8 @@ def column_name(name: str) -> str:
 def visible(text: str) -> str:
     """Text with control characters spelt out, so that it cannot steer a terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def or_dash(value: float | None, shown: Callable[..., str], **rounding: bool) -> str:
+    """A table's cell for a figure that may be absent."""
+    return "-" if value is None else shown(value, **rounding)

@@ -12,9 +12,12 @@ from cutline.errors import CutlineError
 from cutline.exports.options import ExportOptions
 from cutline.keywords import takes
 from cutline.rule import file
-from cutline.rule.record import Record
+from cutline.rule.record import (
+    Record,
+    check_gives_intervals,
+    check_gives_reasons,
+)
 from cutline.tables.options import ReadOptions, ShiftOptions
-from cutline.words.reasons import possible_reasons
 from cutline.words.screen import screen
 
 if TYPE_CHECKING:
@@ -50,7 +53,7 @@ class Rule(Record, frozen=True, kw_only=True, dict=True):
     @takes(ShiftOptions, ReadOptions)
     def interval(self, table: Any, **reading: Any) -> np.ndarray:
         """In regression, each row's low and high end. The guarantee's share of rows lies within."""
-        self.interval_around(np.zeros(0))  # A rule that has none is refused before a row is read.
+        check_gives_intervals(self)
         return self.interval_around(self.predict(table, **reading)).T
 
     def _applied(self, name: str, table: Any, reading: dict[str, Any]) -> np.ndarray:
@@ -90,8 +93,8 @@ class Rule(Record, frozen=True, kw_only=True, dict=True):
         Other rows get none, unless `all_reasons` is true.
         """
         k = whole(k, "The number of reasons", 1)
+        check_gives_reasons(self)
         if _is_empty(table):
-            possible_reasons(self)  # A rule that has none is refused all the same.
             return []
         if _is_few(table, reading) and (
             found := self._row_scorer.results("reasons", table, k, all_reasons)

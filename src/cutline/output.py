@@ -15,17 +15,19 @@ from typing import Any, BinaryIO, cast
 from cutline.errors import CutlineError
 from cutline.files import table_files
 
+PathLike = str | os.PathLike[str]
+
 _SPOOLED_IN_MEMORY = 2**24
 _MOST_LINKS = 40
 
 
-def destination(path: str | os.PathLike[str] | None) -> AbstractContextManager[BinaryIO]:
+def destination(path: PathLike | None) -> AbstractContextManager[BinaryIO]:
     """`replacing`, where None is standard output."""
     return _spooled(sys.stdout.buffer) if path is None else replacing(path)
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """Open a draft that reaches `path` only if the block ends without an error.
 
     It takes the place of a file. To a pipe, a device or an open stream it is added.

@@ -12,7 +12,11 @@ from cutline.applying.kept import is_untyped, with_numbers
 from cutline.applying.novelty import OnShift
 from cutline.applying.scoring import Asked, Scored, score_table
 from cutline.applying.writing import is_csv, kept_as_text, prepared
-from cutline.rule.record import Record
+from cutline.rule.record import (
+    Record,
+    check_gives_intervals,
+    check_gives_probabilities,
+)
 from cutline.tables.columns import distinct_names
 from cutline.tables.options import ReadOptions
 
@@ -27,8 +31,10 @@ def predictions(
     form: str,
 ) -> Iterator[Any]:
     """The runs of a table of results, as `write` takes them in this format."""
-    # A rule that cannot give what is asked is refused before any row is read.
-    _ = asked.probability and rule.calibration, asked.interval and rule.interval_around(np.zeros(0))
+    if asked.probability:
+        check_gives_probabilities(rule)
+    if asked.interval:
+        check_gives_intervals(rule)
     finish = partial(_results_of_run, rule, asked, form)
     runs = score_table(rule, data, read_options, finish, on_shift, asked, keep)
     return with_numbers(runs, len(keep)) if keep and not is_csv(form) and is_untyped(data) else runs

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from cutline.arguments import as_values, parse_rate
-from cutline.errors import CutlineError
+from cutline.errors import CutlineError, flag_of
 from cutline.rule.goal import Cap, Goal
 from cutline.rule.guarantee import Capped
 from cutline.rule.target import Sides
@@ -83,7 +83,7 @@ class CostOptions:
         """The goal of these costs, or None if none is given."""
         names = ["cost_false_accept", "cost_false_reject"]
         for name in () if flags else _given(self, ["cost_false_alarm", "cost_miss"]):
-            raise CutlineError(f"{_flag(name)} is for rules that --flag a label.")
+            raise CutlineError(f"{flag_of(name)} is for rules that --flag a label.")
         _check_words(self, names, flags)
         names = [_FOR_FLAGGING[name] for name in names] if flags else names
         (first, second), amounts = zip(*(_cost(getattr(self, n), n) for n in names), strict=True)
@@ -125,9 +125,11 @@ class CapOptions:
     def stated_cap(self) -> Cap | None:
         names = _given(self, list(_CAPS))
         if len(names) > 1:
-            raise CutlineError(f"Give one cap, not both {_flag(names[0])} and {_flag(names[1])}.")
+            raise CutlineError(
+                f"Give one cap, not both {flag_of(names[0])} and {flag_of(names[1])}."
+            )
         for name in names:
-            rate = parse_rate(getattr(self, name), _flag(name))
+            rate = parse_rate(getattr(self, name), flag_of(name))
             return Cap(_CAPS[name], complement(rate) if name.startswith("min") else rate)
         return None
 
@@ -152,10 +154,6 @@ def complement(rate: float) -> float:
     return float(1 - Decimal(repr(rate)))
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def _given(options: object, names: list[str]) -> list[str]:
     return [name for name in names if getattr(options, name) is not None]
 
@@ -163,8 +161,8 @@ def _given(options: object, names: list[str]) -> list[str]:
 def _check_words(options: object, names: list[str], flags: bool) -> None:
     """To accept a row could mean to flag it or to let it pass, so neither is guessed."""
     for name in _given(options, names) if flags else ():
-        known = ", ".join(_flag(_FOR_FLAGGING[own]) for own in names)
-        raise CutlineError(f"With --flag, {_flag(name)} could mean either mistake. Use {known}.")
+        known = ", ".join(flag_of(_FOR_FLAGGING[own]) for own in names)
+        raise CutlineError(f"With --flag, {flag_of(name)} could mean either mistake. Use {known}.")
 
 
 def _cost(given: object, name: str) -> tuple[float, str | None]:
@@ -176,7 +174,7 @@ def _cost(given: object, name: str) -> tuple[float, str | None]:
         if amount.strip() and _is_number(factor):
             return _factor(factor, name), amount.strip()
     if not given.strip():
-        raise CutlineError(f"{_flag(name)} must be a number, a COLUMN or NUMBER*COLUMN.")
+        raise CutlineError(f"{flag_of(name)} must be a number, a COLUMN or NUMBER*COLUMN.")
     return 1.0, given.strip()
 
 
@@ -193,7 +191,7 @@ def _is_number(given: object) -> bool:
 
 def _factor(given: object, name: str) -> float:
     if not (_is_number(given) and 0 < _number(given) < float("inf")):
-        raise CutlineError(f"{_flag(name)} must be a number above 0, not {given}.")
+        raise CutlineError(f"{flag_of(name)} must be a number above 0, not {given}.")
     if not _LEAST_COST <= _number(given) <= _MOST_COST:
         raise CutlineError("Costs must be between 1e-9 and 1e12. Give them in another unit.")
     return _number(given)

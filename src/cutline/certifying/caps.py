@@ -136,7 +136,7 @@ def why_unproven(claimant: Claimant, tally: Tally, cap: Cap) -> str:
             f"{tally.cases:,} {tally.unit}s"
         )
     own, label = counted(tally, cap.measure), target.labels[cap.measure == "false_reject"].text
-    if claimant.upper.method(own, "") == "chernoff":
+    if claimant.upper.uses_chernoff(own):
         subjects = pairs.subjects_to_prove(cap.rate, delta)
         return (
             f"{to_promise} takes all pairs of at least {subjects:,} tested subjects, and there are "

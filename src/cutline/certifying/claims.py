@@ -160,7 +160,7 @@ class Claimant:
         by_row, upper = losses - trivial, self.upper
         estimate, bound = tally.mean(by_row), upper.mean(tally, by_row, (-ceilings.max(), worst))
         needed = None
-        if bound >= 0 and worst > 0 and upper.method(tally, "") != "chernoff":
+        if bound >= 0 and worst > 0 and not upper.uses_chernoff(tally):
             is_unlucky = estimate >= 0 and tally.cases < _SMALL_TEST
             perfect = -trivial if self.target.labels else -np.ones(len(losses))
             differences, counts = tally.per_case(perfect if is_unlucky else by_row)

@@ -11,14 +11,15 @@ from cutline.arguments import finite, parse_rate
 from cutline.certifying.aims import CapOptions, CostOptions
 from cutline.certifying.certify import Terms, Tested, fresh_evidence, resealed
 from cutline.certifying.evidence import Evidence
-from cutline.certifying.money import Range, at_least_cost, with_largest_costs
+from cutline.certifying.money import at_least_cost, with_largest_costs
 from cutline.errors import CutlineError
 from cutline.figures import percent
 from cutline.objectives import TwoClasses
 from cutline.progress import notes
 from cutline.rule.formula import Formula
 from cutline.rule.goal import Goal
-from cutline.rule.record import Record
+from cutline.rule.profiles import Range
+from cutline.rule.record import Record, score_sign
 from cutline.tables.columns import Column, find_columns
 from cutline.tables.options import ReadOptions
 
@@ -79,7 +80,7 @@ def move_cut_off(
 
 def _stated(rule: Record, move: Move) -> float:
     if move.accept_share is None:
-        return finite(move.at, "--at") * (rule.given_score[1] if rule.given_score else 1)
+        return finite(move.at, "--at") * score_sign(rule)
     wanted, counts = parse_rate(move.accept_share, "--accept-share"), rule.trusted_training.scores
     if counts is None:
         raise CutlineError("This rule does not know its training rows' scores. Give --at.")
@@ -94,8 +95,7 @@ def _by_costs(
 ) -> tuple[Goal, tuple[Column, ...], Formula]:
     """The goal with its largest costs, the columns with its amounts, and the formula for it."""
     names = find_columns(goal.columns, [column.name for column in rule.columns], "The rule's table")
-    spelling: dict[str | None, str] = dict(zip(goal.columns, names, strict=True))
-    goal = replace(goal, amounts=tuple(map(spelling.get, goal.amounts)))
+    goal = goal.respelt(names)
     columns = tuple(_as_amount(c) if c.name in names else c for c in rule.columns)
     ranges = {name: _usual_amounts(rule, goal, name) for name in names}
     if goal.amounts:

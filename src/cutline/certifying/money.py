@@ -9,11 +9,10 @@ from msgspec.structs import replace
 from cutline.errors import CutlineError
 from cutline.rule.formula import Formula, Weighted
 from cutline.rule.goal import Goal
+from cutline.rule.profiles import Range
 from cutline.tables.chunk import Chunk
 from cutline.terms.ranges import Ranges
 from cutline.terms.round_numbers import roundest
-
-Range = tuple[float, float]
 
 _ROUNDED_UP = 1.1
 _MOST_RATIO = 1e6

@@ -35,10 +35,13 @@ class Upper:
             return "approximate" if self.approximate else "chernoff"
         return "gaffke" if tally.is_grouped else on_rows
 
+    def uses_chernoff(self, tally: Tally) -> bool:
+        """Whether the tally is of pairs that share subjects, and gets the proven bound on those."""
+        return _shares_subjects(tally) and not self.approximate
+
     def worth(self, tally: Tally) -> float:
         """About how many independent cases a bound takes the tally for."""
-        is_proven = self.method(tally, "") == "chernoff"
-        return pairs.independent_pairs(tally.pairs) if is_proven else tally.cases
+        return pairs.independent_pairs(tally.pairs) if self.uses_chernoff(tally) else tally.cases
 
     def mean(
         self,

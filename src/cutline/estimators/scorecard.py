@@ -22,6 +22,7 @@ from cutline.tables.columns import distinct_names
 from cutline.tables.formats.frames import to_polars
 from cutline.tables.labelled import with_target
 from cutline.tables.options import ReadOptions
+from cutline.terms.learning import CARDS
 
 _SHARED = ("features", "max_terms", "max_columns", "max_pairs", "special")
 _NAMING_COLUMNS = ("up", "down", "free", "categorical", "use")
@@ -156,7 +157,7 @@ class Scorecard(ClassifierMixin, _Card):
         elif len(costs) > 2:
             if self.accept is not None:
                 raise CutlineError("--accept is for two classes.")
-            options["features"] = "auto" if self.features in ("ramps", "bins") else self.features
+            options["features"] = "auto" if self.features in CARDS else self.features
             if np.ptp(costs):
                 self._weights = costs
                 options["weight"] = distinct_names([*table.columns, "class weight"])[-1]

@@ -13,6 +13,9 @@ from cutline.rule.formula import Formula
 from cutline.tables.columns import Column
 from cutline.terms.categories import Categories
 
+NO_CODE = 0.123456789e300
+"""Stands for a text in a category of numbers. No real code equals it."""
+
 _LAST_CASED_CHARACTER = 0x1F000
 
 

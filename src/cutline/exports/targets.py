@@ -1,13 +1,12 @@
 """Every export by its name, and the files that one writes."""
 
-import os
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Literal, get_args
+from typing import Literal
 
 from cutline.applying.writing import format_of, prepared, write
-from cutline.arguments import as_list, whole
-from cutline.errors import CutlineError, listing
+from cutline.arguments import as_list, check_choice, whole
+from cutline.errors import CutlineError
 from cutline.exports.cases import cases_to_check
 from cutline.exports.options import ExportOptions
 from cutline.exports.pmml.model import to_pmml
@@ -16,8 +15,8 @@ from cutline.exports.request import Request
 from cutline.exports.sql.dialects import DIALECTS
 from cutline.exports.sql.query import to_sql
 from cutline.exports.xlsx.workbook import to_xlsx
-from cutline.output import check_outputs, replacing
-from cutline.rule.record import Record
+from cutline.output import PathLike, check_outputs, replacing
+from cutline.rule.record import Record, check_gives_probabilities, check_gives_reasons
 
 Target = Literal[
     "python",
@@ -32,7 +31,6 @@ Target = Literal[
     "bigquery",
     "tsql",
 ]
-PathLike = str | os.PathLike[str]
 
 
 def export(rule: Record, to: str, options: ExportOptions, output: PathLike | None) -> str | bytes:
@@ -55,11 +53,13 @@ def export(rule: Record, to: str, options: ExportOptions, output: PathLike | Non
 
 
 def _written(request: Request, to: str, table: str | None, keep: Sequence[str]) -> str | bytes:
-    if to not in get_args(Target):
-        raise CutlineError(f"--to must be one of {listing(get_args(Target))}, not {to!r}.")
+    check_choice(to, "--to", Target)
     if request.all_reasons and not request.reasons:
         raise CutlineError("--all-reasons needs --reasons, to say how many.")
-    _ = request.calibration, request.possible  # Each refuses a rule that cannot give it.
+    if request.probability:
+        check_gives_probabilities(request.rule)
+    if request.reasons:
+        check_gives_reasons(request.rule)
     if to in DIALECTS:
         if table is None:
             raise CutlineError("SQL needs --table: the name of the table to score.")

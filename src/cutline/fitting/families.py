@@ -17,7 +17,7 @@ from cutline.selection.select import Family
 from cutline.solvers.scaling import Scaling
 from cutline.tables.chunk import Chunk
 from cutline.terms.kinds import Term
-from cutline.terms.learning import learn_terms
+from cutline.terms.learning import CARDS, learn_terms
 
 _RARE = 0.05
 _MOST_READABLE_LINES, _FAR_BETTER = 65, 1.05
@@ -27,7 +27,7 @@ _MOST_LINES_TO_TRY = 600
 
 
 def families(rows: TrainingRows, features: str, spec: CardSpec) -> Sequence[Family]:
-    if features in ("bins", "ramps") or spec.is_shaped:
+    if features in CARDS or spec.is_shaped:
         return [card_family(rows, spec)]
     if features != "auto":
         return [_linear(rows, features, checked_terms(rows, features))]

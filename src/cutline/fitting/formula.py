@@ -27,6 +27,7 @@ from cutline.rule.formula import Formula, Weighted
 from cutline.rule.score_counts import ScoreCounts
 from cutline.rule.widths import Widths
 from cutline.selection.select import Model
+from cutline.terms.learning import CARDS
 
 _FEWEST_RARE_ROWS = 10
 _POINTS_TO_DOUBLE_THE_ODDS = 20
@@ -58,7 +59,7 @@ def build_formula(
 
 def _log_odds_per_unit(model: Model, options: FitOptions) -> float | None:
     """None unless the model was fitted by likelihood."""
-    if model.features in ("bins", "ramps") and model.gives_log_odds:
+    if model.features in CARDS and model.gives_log_odds:
         scale = options.points_scale
         return math.log(2) / (scale.to_double if scale else _POINTS_TO_DOUBLE_THE_ODDS)
     return 1.0 if model.gives_log_odds else None
@@ -67,7 +68,7 @@ def _log_odds_per_unit(model: Model, options: FitOptions) -> float | None:
 def _from_weights(
     model: Model, survey: Survey, options: FitOptions, spec: CardSpec, slope: float | None
 ) -> Formula:
-    W, is_card = np.atleast_2d(model.w), model.features in ("bins", "ramps")
+    W, is_card = np.atleast_2d(model.w), model.features in CARDS
     if not np.isfinite(W).all():
         raise CutlineError("Some values are too large or too small to fit. Rescale their column.")
     in_points, is_auto = is_card and bool(survey.roles.target.labels), options.learner == "auto"

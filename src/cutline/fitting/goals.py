@@ -7,12 +7,13 @@ import numpy as np
 from msgspec.structs import replace
 
 from cutline.certifying.doubts import Splits
-from cutline.certifying.money import Range, with_largest_costs
+from cutline.certifying.money import with_largest_costs
 from cutline.errors import CutlineError
 from cutline.fitting.roles import Roles
 from cutline.fitting.survey import Survey, training_classes
 from cutline.objectives import Objective, TwoClasses
 from cutline.rule.goal import Goal
+from cutline.rule.profiles import Range
 from cutline.tables.chunk import Chunk
 
 _SMALL_AMOUNTS = 0.01

@@ -1,21 +1,22 @@
 """The options of `fit`, shared by Python and the command line."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Literal
 
-from cutline.arguments import one_column, parse_rate
+from cutline.arguments import check_choice, one_column, parse_rate
 from cutline.certifying.aims import CapOptions, CostOptions, LabelOptions
 from cutline.certifying.certify import Terms
-from cutline.errors import CutlineError, listing
+from cutline.errors import CutlineError
 from cutline.fitting.scale import Scale
 from cutline.objectives import Objective, Regression, TwoClasses
 from cutline.rule.goal import Goal
+from cutline.terms.learning import CARDS
 
 Task = Literal["classify", "regress"]
 Learner = Literal["auto", "perceptron", "pocket", "least-squares", "optimal"]
 Features = Literal["auto", "linear", "squares", "poly2", "poly3", "bins", "ramps", "digits"]
 
-MAY_BE_CARDS = ("auto", "bins", "ramps")
+MAY_BE_CARDS = ("auto", *CARDS)
 _DEFAULT_HOLDOUT = 0.3
 _DEFAULT_COVERAGE = 0.9
 
@@ -140,9 +141,9 @@ class FitOptions(
         super().__post_init__()
         for flag in ("time", "weight"):
             one_column(getattr(self, flag), f"--{flag}")
-        _check_choice("--task", self.task or "classify", Task)
-        _check_choice("--learner", self.learner, Learner)
-        _check_choice("--features", self.features, Features)
+        check_choice(self.task or "classify", "--task", Task)
+        check_choice(self.learner, "--learner", Learner)
+        check_choice(self.features, "--features", Features)
         has_sides, is_card = self.sides.named, self.features in MAY_BE_CARDS
         clashes = {
             "Costs and caps need --accept or --flag, to say which label a high score means.": (
@@ -209,13 +210,8 @@ class FitOptions(
                 self.learner in ("perceptron", "pocket") and is_amount
             ),
             f"--features {self.features} is for two classes or regression": (
-                self.features in ("bins", "ramps") and objective.n_scores > 1
+                self.features in CARDS and objective.n_scores > 1
             ),
         }
         if misfit := next(filter(misfits.get, misfits), None):
             raise CutlineError(f"{misfit}, and the target holds {objective}.")
-
-
-def _check_choice(flag: str, value: object, choices: Any) -> None:
-    if value not in get_args(choices):
-        raise CutlineError(f"{flag} must be one of {listing(get_args(choices))}, not {value!r}.")

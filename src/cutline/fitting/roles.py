@@ -153,8 +153,7 @@ def _spelt(goal: Goal, source: Source, named: _Named) -> Goal:
     others = {*named.special, *named.categorical}.difference(named.weight)
     if clash := others.intersection(names):
         raise CutlineError(f"Column {min(clash)!r} is given as a cost, and as something else too.")
-    spelling: dict[str | None, str] = dict(zip(goal.columns, names, strict=True))
-    return change(goal, amounts=tuple(map(spelling.get, goal.amounts)))
+    return goal.respelt(names)
 
 
 def _read(

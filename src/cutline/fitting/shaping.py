@@ -20,6 +20,7 @@ from cutline.fitting.survey import Survey
 from cutline.tables.cells.text import fold
 from cutline.tables.chunk import Chunk
 from cutline.tables.columns import find_columns
+from cutline.terms.learning import CARDS
 
 _TRENDS = {"up": "never falls", "down": "never rises", "free": "may turn freely"}
 
@@ -164,7 +165,7 @@ def _check_is_card(spec: CardSpec, options: FitOptions, survey: Survey) -> None:
     if (objective := survey.roles.target.objective).n_scores > 1:
         raise CutlineError(f"{asked}, which is for two classes or amounts, not for {objective}.")
     is_auto = options.features == options.learner == "auto"
-    if not is_auto and options.features not in ("bins", "ramps"):
+    if not is_auto and options.features not in CARDS:
         raise CutlineError(f"{asked}. Give --features ramps or bins.")
     if options.learner != "auto" and any(c.trend in ("up", "down") for c in spec.columns.values()):
         raise CutlineError(f"--learner {options.learner} cannot keep to a trend. Leave it out.")

@@ -16,7 +16,7 @@ from cutline.certifying.scope import Scope, find_scope
 from cutline.certifying.split import Split, Unit
 from cutline.certifying.tally import Tally
 from cutline.errors import CutlineError
-from cutline.fitting.options import FitOptions
+from cutline.fitting.options import MAY_BE_CARDS, FitOptions
 from cutline.fitting.periods import latest_rows, without_trained_subjects
 from cutline.fitting.roles import Roles
 from cutline.fitting.survey import Survey
@@ -120,7 +120,7 @@ def _obstacle(seen: Guarantee, survey: Survey, options: FitOptions) -> str | Non
         "only a rule for two classes has one": isinstance(roles.target.objective, TwoClasses),
         "only the plain error rate has one, with no costs or cap": seen.measure == "error",
         "the terms must be fixed beforehand, so name --features other than auto or a card": (
-            options.features not in ("auto", "bins", "ramps")
+            options.features not in MAY_BE_CARDS
         ),
         "no input may be a category, as its levels are learnt from the rows": (
             all(column.kind != "category" for column in roles.columns)

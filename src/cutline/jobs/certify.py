@@ -6,9 +6,9 @@ from cutline.certifying.aims import CapOptions, CostOptions
 from cutline.certifying.certify import Terms, Tested, certify_rule
 from cutline.certifying.cutoff import Move, PlaceOptions, move_cut_off
 from cutline.front import Rule, checked_rule
-from cutline.jobs.saving import Flags, PathLike, saved
+from cutline.jobs.saving import Flags, saved
 from cutline.keywords import picked, takes
-from cutline.output import check_outputs
+from cutline.output import PathLike, check_outputs
 from cutline.report.command import command_line
 from cutline.rule.guarantee import Guarantee
 from cutline.tables.options import ReadOptions

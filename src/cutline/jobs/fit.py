@@ -10,9 +10,9 @@ from cutline.fitting.job import fit_rule
 from cutline.fitting.options import FIT_GROUPS, FitOptions
 from cutline.fitting.spec_file import read_spec
 from cutline.front import Rule
-from cutline.jobs.saving import Flags, PathLike, saved
+from cutline.jobs.saving import Flags, saved
 from cutline.keywords import picked, takes
-from cutline.output import check_outputs
+from cutline.output import PathLike, check_outputs
 from cutline.report.command import command_line
 from cutline.tables.labelled import is_column_of_values, with_target
 from cutline.tables.options import ReadOptions

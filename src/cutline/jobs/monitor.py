@@ -4,12 +4,11 @@ from typing import Any
 
 from cutline import notebook
 from cutline.front import Rule, checked_rule
-from cutline.jobs.saving import PathLike
 from cutline.keywords import picked, takes
 from cutline.monitoring.findings import Findings
 from cutline.monitoring.reading import MonitorOptions, count_rows
 from cutline.monitoring.result import Monitoring
-from cutline.output import check_outputs, replacing
+from cutline.output import PathLike, check_outputs, replacing
 from cutline.report.command import command_line
 from cutline.tables.options import ReadOptions
 

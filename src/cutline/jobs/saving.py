@@ -1,14 +1,12 @@
 """Write a rule and its report, both or neither."""
 
-import os
 from contextlib import ExitStack
 from typing import Any
 
 from cutline.certifying.certify import Tested
-from cutline.output import replacing
+from cutline.output import PathLike, replacing
 from cutline.rule.file import to_json
 
-PathLike = str | os.PathLike[str]
 Flags = dict[str, Any]
 
 

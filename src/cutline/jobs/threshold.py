@@ -12,9 +12,9 @@ from cutline.certifying.scores import read_scores
 from cutline.certifying.threshold import find_threshold
 from cutline.errors import CutlineError
 from cutline.front import Rule
-from cutline.jobs.saving import Flags, PathLike, saved
+from cutline.jobs.saving import Flags, saved
 from cutline.keywords import picked, takes
-from cutline.output import check_outputs
+from cutline.output import PathLike, check_outputs
 from cutline.report.command import command_line
 from cutline.rule.guarantee import Guarantee
 from cutline.tables.options import ReadOptions

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from cutline.arguments import finite, whole
-from cutline.errors import CutlineError, listing
+from cutline.errors import CutlineError, flag_of, listing
 from cutline.figures import exact
 from cutline.keywords import takes
 
@@ -117,19 +117,15 @@ def lecture(name: str, *, slide: str | None = None, seed: int = 0, **sizes: Any)
     sizes = {size: value for size, value in sizes.items() if value is not None}
     for size in sizes:
         if size not in own:
-            taken = ", ".join(map(_flag, own)) or "no sizes"
-            raise CutlineError(f"The lecture {name!r} has no {_flag(size)}. It takes {taken}.")
+            taken = ", ".join(map(flag_of, own)) or "no sizes"
+            raise CutlineError(f"The lecture {name!r} has no {flag_of(size)}. It takes {taken}.")
     sizes = {size: _checked(size, value) for size, value in sizes.items()}
     lesson = module.run(np.random.default_rng(whole(seed, "--seed", 0)), **sizes)
     return lesson if slide is None else replace(lesson, slides={slide: lesson.slides[slide]})
 
 
-def _flag(size: str) -> str:
-    return f"--{size.replace('_', '-')}"
-
-
 def _checked(size: str, value: Any) -> Any:
-    flag = _flag(size)
+    flag = flag_of(size)
     if size in _MOST and (value := whole(value, flag, 1)) > _MOST[size]:
         raise CutlineError(f"{flag} can be at most {_MOST[size]:,}.")
     if size in _AMOUNTS:

@@ -1,12 +1,12 @@
 """Read the rows seen since a rule was made, with whichever of its other columns they have."""
 
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
-from cutline.arguments import as_list, one_column
+from cutline.arguments import as_list, check_choice, one_column
 from cutline.certifying.scope import check_time_column
 from cutline.certifying.split import Unit
-from cutline.errors import CutlineError, listing
+from cutline.errors import CutlineError
 from cutline.monitoring.counting import Counting, Counts
 from cutline.monitoring.periods import Calendar, Every
 from cutline.progress import stage
@@ -105,8 +105,8 @@ def _unit(rule: Record, options: MonitorOptions, source: Source) -> Unit:
 
 
 def _calendar(table: Table, time: str | None, every: Every | None) -> Calendar:
-    if every not in (None, *get_args(Every)):
-        raise CutlineError(f"--every must be one of {listing(get_args(Every))}, not {every!r}.")
+    if every is not None:
+        check_choice(every, "--every", Every)
     if time is not None:
         check_time_column(table, time)
     has_dates = time is not None and table.columns[time].kind == "date"

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from cutline.errors import is_a_command
-from cutline.figures import figure, percent, signed, visible
+from cutline.figures import figure, or_dash, percent, signed, visible
 from cutline.monitoring.betting import Claim, is_labelled
 from cutline.monitoring.findings import ALL_ROWS, Findings
 from cutline.monitoring.stability import LARGE_SHIFT
@@ -150,8 +150,7 @@ def _table(frame: pl.DataFrame, layout: dict[str, tuple[str, Callable[[Any], str
         key: own for key, own in layout.items() if key in frame and frame[key].is_not_null().any()
     }
     rows = [
-        ["-" if row[key] is None else shown(row[key]) for key, (_, shown) in kept.items()]
-        for row in frame.to_dicts()
+        [or_dash(row[key], shown) for key, (_, shown) in kept.items()] for row in frame.to_dicts()
     ]
     return [[heading for heading, _ in kept.values()], *rows]
 

@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from cutline.figures import percent, visible
 from cutline.report.colours import BLUE, GREY, RED
 from cutline.report.ranking import Band, CutOffs, Discrimination, ErrorCurve
-from cutline.rule.record import Record
+from cutline.rule.record import Record, score_sign
 from cutline.words.rates import is_floor, short_name, wording
 
 _DET_TICKS = np.array([1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.8])
@@ -99,11 +99,10 @@ def calibration(rule: Record, bands: list[Band]) -> Figure:
 def _against_cut_off(
     rule: Record, title: str, up: str, curve: CutOffs
 ) -> tuple[Figure, Axes, np.ndarray]:
-    sign = rule.given_score[1] if rule.given_score else 1.0
     across = "cut-off, before each row's own part" if rule.formula.cut_off_terms else "cut-off"
     figure, axes = chart(title, across, up)
     axes.axvline(rule.stated_threshold, color=GREY, linestyle="--", label="the rule's")
-    return figure, axes, sign * np.array(curve.cut_off)
+    return figure, axes, score_sign(rule) * np.array(curve.cut_off)
 
 
 def rates_by_cut_off(rule: Record, curve: CutOffs) -> Figure:

@@ -1,8 +1,6 @@
 """The report's tables, as a heading and rows of text."""
 
-from collections.abc import Callable
-
-from cutline.figures import exact, figure, percent, percent_left, signed
+from cutline.figures import exact, figure, or_dash, percent, percent_left, signed
 from cutline.report.charts import rate_name
 from cutline.report.ranking import Band
 from cutline.report.validation import Coverage, Validation
@@ -12,12 +10,8 @@ from cutline.words.rates import wording
 Table = list[list[str]]
 
 
-def _or_dash(value: float | None, shown: Callable[..., str], **rounding: bool) -> str:
-    return "-" if value is None else shown(value, **rounding)
-
-
 def bad_rate_text(rule: Record, rate: float | None) -> str:
-    return _or_dash(rate, percent_left if rule.target.flags else percent)
+    return or_dash(rate, percent_left if rule.target.flags else percent)
 
 
 def discrimination(rule: Record, found: Validation) -> Table:
@@ -83,8 +77,8 @@ def coverage(found: Validation) -> Table:
         [
             _span(own),
             f"{own.rows:,}",
-            _or_dash(own.covered, percent),
-            _or_dash(own.in_own_interval, percent),
+            or_dash(own.covered, percent),
+            or_dash(own.in_own_interval, percent),
             signed(own.mean_error, 3),
             figure(own.root_mean_square),
         ]

@@ -1,5 +1,6 @@
 """What a rule is for: its costs, its cap or its coverage."""
 
+from collections.abc import Sequence
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -61,6 +62,11 @@ class Goal(Stored, frozen=True):
     def columns(self) -> list[str]:
         """The columns of amounts."""
         return list(dict.fromkeys(filter(None, self.amounts)))
+
+    def respelt(self, names: Sequence[str]) -> "Goal":
+        """The goal with a table's own spelling of each of its `columns`."""
+        spelling: dict[str | None, str] = dict(zip(self.columns, names, strict=True))
+        return msgspec.structs.replace(self, amounts=tuple(map(spelling.get, self.amounts)))
 
     def measure(self, objective: Objective) -> Measure:
         if isinstance(objective, Regression):

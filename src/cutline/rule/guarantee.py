@@ -1,13 +1,13 @@
 """What is claimed about a rule on new rows, and the counts that the claim rests on."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Literal, get_args
 
 import msgspec
 from msgspec.structs import replace
 
 from cutline import notebook
-from cutline.figures import figure, percent
+from cutline.figures import figure, or_dash, percent
 
 Share = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 Count = Annotated[int, msgspec.Meta(ge=0)]
@@ -105,29 +105,7 @@ class Guarantee(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
         return {name: rate for name in get_args(Capped) if (rate := getattr(self, name))}
 
     def _repr_html_(self) -> str:
-        shown = figure if self.measure in ("cost", "band") else percent
-        claims: list[tuple[str, Any, Callable[..., str]]] = [
-            (self.measure, self, shown),
-            *((n, own, percent) for n, own in self.rates.items() if n != self.measure),
-        ]
-        claims += [(f"{self.by} = {own.value}", own, shown) for own in self.segments]
-        table = [["", "on the tested rows", "at most, on new ones"]] + [
-            [
-                name.replace("_", " "),
-                *(
-                    "-" if x is None else way(x, up=up)
-                    for x, up in ((own.estimate, False), (own.bound, True))
-                ),
-            ]
-            for name, own, way in claims
-        ]
-        said = [
-            f"It rests on {self.rows:,} {self.unit}s, at {percent(self.confidence, 12)} confidence."
-        ]
-        said += ["It is approximate, and not proven."] * (self.method == "approximate")
-        said = said if self.bound is not None else [f"There is no bound: {self.no_bound_because}."]
-        said += ["These rows contradict the stored guarantee."] * bool(self.contradicts_stored)
-        return notebook.shown("Guarantee", notebook.table(table), notebook.paragraphs(said))
+        return _as_html(self)
 
     def withheld(self, because: str | None) -> "Guarantee":
         """The same estimates, with no bound and no verdict."""
@@ -144,3 +122,30 @@ class Guarantee(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only
             segments=[replace(segment, bound=None) for segment in self.segments],
             **rates,
         )
+
+
+def _as_html(guarantee: Guarantee) -> str:
+    """The claims as a table for a notebook.
+
+    A guarantee alone knows no labels, so it cannot use the sentences of `words/`.
+    """
+
+    def row(name: str, claim: Guarantee | Bounded | Segment, way: Callable[..., str]) -> list[str]:
+        figures = or_dash(claim.estimate, way), or_dash(claim.bound, way, up=True)
+        return [name.replace("_", " "), *figures]
+
+    measure = guarantee.measure
+    shown = figure if measure in ("cost", "band") else percent
+    table = [["", "on the tested rows", "at most, on new ones"], row(measure, guarantee, shown)]
+    table += [row(name, rate, percent) for name, rate in guarantee.rates.items() if name != measure]
+    table += [row(f"{guarantee.by} = {own.value}", own, shown) for own in guarantee.segments]
+    if guarantee.bound is None:
+        said = [f"There is no bound: {guarantee.no_bound_because}."]
+    else:
+        confidence = percent(guarantee.confidence, 12)
+        said = [f"It rests on {guarantee.rows:,} {guarantee.unit}s, at {confidence} confidence."]
+        if guarantee.method == "approximate":
+            said.append("It is approximate, and not proven.")
+    if guarantee.contradicts_stored:
+        said.append("These rows contradict the stored guarantee.")
+    return notebook.shown("Guarantee", notebook.table(table), notebook.paragraphs(said))

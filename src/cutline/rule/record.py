@@ -1,13 +1,13 @@
 """All that a rule file stores."""
 
 from collections.abc import Iterator
-from typing import Final, Literal, Self
+from typing import Final, Literal, Self, cast
 
 import numpy as np
 from msgspec.structs import force_setattr, replace
 
 from cutline.errors import CutlineError
-from cutline.objectives import Objective
+from cutline.objectives import Objective, TwoClasses
 from cutline.rule.calibration import Calibration
 from cutline.rule.formula import Formula
 from cutline.rule.goal import Goal
@@ -140,26 +140,15 @@ class Record(Stored, frozen=True, kw_only=True):
 
     @property
     def calibration(self) -> Calibration:
-        if not self.target.labels:
-            raise CutlineError("Probabilities are for classes, and this rule predicts an amount.")
-        if self.formula.calibration is None:
-            raise CutlineError(
-                "A rule from cutline 0.1 or from `threshold` has no probabilities. Fit it again."
-            )
-        return self.formula.calibration
+        check_gives_probabilities(self)
+        return cast(Calibration, self.formula.calibration)
 
     def interval_around(self, predictions: np.ndarray) -> np.ndarray:
-        """The low ends (first row) and the high ends."""
-        guarantee, widths = self.guarantee, self.formula.widths
-        if self.target.labels:
-            raise CutlineError("Intervals are for amounts, and this rule predicts a class.")
-        bound = guarantee.interval.bound if widths and guarantee.interval else guarantee.bound
-        if bound is None:
-            raise CutlineError(
-                "This rule has no bound, and so no interval. Certify it on fresh rows."
-            )
-        half = bound * widths.at(predictions) if widths and guarantee.interval else bound
-        return np.array([predictions - half, predictions + half])
+        """The intervals' low ends (first row) and their high ends."""
+        check_gives_intervals(self)
+        half, widths = cast(float, _interval_bound(self)), self.formula.widths
+        halves = half * widths.at(predictions) if widths and self.guarantee.interval else half
+        return np.array([predictions - halves, predictions + halves])
 
     @property
     def probability_names(self) -> list[str]:
@@ -177,9 +166,43 @@ class Record(Stored, frozen=True, kw_only=True):
     @property
     def stated_threshold(self) -> float:
         """The cut-off as users state it, which for a distance is a distance."""
-        return self.threshold * (self.given_score[1] if self.given_score else 1) + 0.0
+        return self.threshold * score_sign(self) + 0.0
 
     @property
     def threshold(self) -> float:
         """With two classes, the rule accepts when `score` is strictly above this."""
         return self.formula.threshold
+
+
+def score_sign(rule: Record) -> float:
+    """-1 for a rule from `threshold` on a distance, whose score is minus that, and otherwise 1."""
+    return rule.given_score[1] if rule.given_score else 1.0
+
+
+def check_gives_probabilities(rule: Record) -> None:
+    if not rule.target.labels:
+        raise CutlineError("Probabilities are for classes, and this rule predicts an amount.")
+    if rule.formula.calibration is None:
+        raise CutlineError(
+            "A rule from cutline 0.1 or from `threshold` has no probabilities. Fit it again."
+        )
+
+
+def check_gives_reasons(rule: Record) -> None:
+    if not isinstance(rule.objective, TwoClasses):
+        raise CutlineError("Reasons are for rules with two classes.")
+
+
+def check_gives_intervals(rule: Record) -> None:
+    if rule.target.labels:
+        raise CutlineError("Intervals are for amounts, and this rule predicts a class.")
+    if _interval_bound(rule) is None:
+        raise CutlineError("This rule has no bound, and so no interval. Certify it on fresh rows.")
+
+
+def _interval_bound(rule: Record) -> float | None:
+    """Half the width of an interval, before the formula's `widths` scale it."""
+    guarantee = rule.guarantee
+    if rule.formula.widths and guarantee.interval:
+        return guarantee.interval.bound
+    return guarantee.bound

@@ -71,6 +71,12 @@ class LookUp:
         levels = chunk.texts[self.column].map(lambda key: self.levels.get(key, self.other), np.intp)
         return self.values.take(levels, axis=-1, mode="clip")
 
+    def keys_by_level(self) -> dict[int, list[str]]:
+        keys: dict[int, list[str]] = {}
+        for key, level in self.levels.items():
+            keys.setdefault(level, []).append(key)
+        return keys
+
 
 @dataclass(frozen=True)
 class Add:

@@ -17,6 +17,8 @@ from cutline.terms.kinds import Term
 from cutline.terms.products import Factor, IsMissing, Product
 from cutline.terms.round_numbers import in_order, roundest
 
+CARDS = ("bins", "ramps")
+"""The values of `--features` that give a scorecard."""
 DEGREES = {"linear": 1, "squares": 1, "poly2": 2, "poly3": 3}
 
 _FEW_CATEGORIES, _MOST_CATEGORIES = 15, 200

@@ -47,6 +47,11 @@ def cut_off_entries(rule: Record) -> list[Entry]:
     return found
 
 
+def all_entries(rule: Record) -> list[Entry]:
+    """The entries of the score, and then those of the cut-off."""
+    return entries(rule) + cut_off_entries(rule)
+
+
 def _lines(part: Weighted, kinds: Kinds) -> list[Line]:
     """Counts are unknown in format 1, and after an edit."""
     unknown = [None] * part.term.width

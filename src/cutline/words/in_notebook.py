@@ -33,7 +33,7 @@ def _lines(rule: Record) -> list[list[str]]:
     table += [["(start)", "", *card.weights_text(formula.intercepts, _DIGITS), "", ""]] * any(
         formula.intercepts
     )
-    for entry in (*card.entries(rule), *card.cut_off_entries(rule)):
+    for entry in card.all_entries(rule):
         for at, line in enumerate(entry.lines):
             counts = (
                 "" if line.rows is None else f"{line.rows:,}",

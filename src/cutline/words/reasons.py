@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cutline.errors import CutlineError
 from cutline.figures import column_name
-from cutline.objectives import TwoClasses
 from cutline.rule.formula import Weighted
-from cutline.rule.record import Record
+from cutline.rule.record import (
+    Record,
+    check_gives_reasons,
+)
 from cutline.tables.cells.text import fold
 from cutline.terms.categories import Categories
 from cutline.terms.expressions import Codes, Constant, Expression, LookUp, Steps
@@ -49,8 +50,7 @@ class _Amounts:
 
 def possible_reasons(rule: Record) -> list[Reason]:
     """In the order that settles ties."""
-    if not isinstance(rule.objective, TwoClasses):
-        raise CutlineError("Reasons are for rules with two classes.")
+    check_gives_reasons(rule)
     return [_reason(rule, name, own) for name, own in accounts(rule).items()]
 
 

@@ -10,6 +10,7 @@ from cutline.rule.goal import Goal
 from cutline.rule.guarantee import Guarantee
 from cutline.rule.record import Record
 from cutline.rule.target import Target
+from cutline.terms.learning import CARDS
 from cutline.words import card
 from cutline.words.claims import cautions, mistakes_table, search_outcome, sentences
 from cutline.words.segments import segment_sentences, segments_table
@@ -85,7 +86,7 @@ def _start(rule: Record, digits: int) -> list[list[str]]:
 
 def _every_line(rule: Record) -> list[str]:
     table = _class_heading(rule) + _start(rule, 17)
-    for entry in (*card.entries(rule), *card.cut_off_entries(rule)):
+    for entry in card.all_entries(rule):
         for at, line in enumerate(entry.lines):
             table.append(
                 ["" if at else entry.name, line.condition, *card.weights_text(line.weights, 17)]
@@ -110,7 +111,7 @@ def _main_lines(rule: Record) -> list[str]:
         shown, hidden, unit = aligned(table, 2), len(lines) - most, "lines"
         shown = list(map(_clipped, shown)) if is_a_command() else shown
     else:
-        is_all = rule.training.features in ("bins", "ramps") or not is_a_command()
+        is_all = rule.training.features in CARDS or not is_a_command()
         shown, count = _wrapped_terms(rule, entries if is_all else entries[:_TERMS_ON_SCREEN])
         shown += [visible(f"  {key}") for key in card.keys(rule)]
         hidden, unit = len(entries) - count, "terms"

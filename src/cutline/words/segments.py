@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from cutline.figures import figure, percent, percent_left
+from cutline.figures import figure, or_dash, percent, percent_left
 from cutline.rule.guarantee import Guarantee
 from cutline.rule.target import Target
 from cutline.words.rates import is_floor, short_name, wording
@@ -19,9 +19,9 @@ def segments_table(guarantee: Guarantee, target: Target) -> list[list[str]]:
         [
             segment.value,
             f"{segment.rows:,}",
-            "-" if segment.estimate is None else shown(segment.estimate),
-            "-" if segment.bound is None else shown(segment.bound, up=True),
-            "-" if segment.accepted is None else percent(segment.accepted),
+            or_dash(segment.estimate, shown),
+            or_dash(segment.bound, shown, up=True),
+            or_dash(segment.accepted, percent),
         ]
         for segment in guarantee.segments
     ]

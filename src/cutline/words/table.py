@@ -3,21 +3,17 @@
 import polars as pl
 
 from cutline.rule.record import Record
-from cutline.words.card import cut_off_entries, entries
+from cutline.words.card import all_entries
 
 
 def line_table(rule: Record) -> pl.DataFrame:
     """A row per printed line. With over two classes, `points` is a list in the labels' order."""
     starts, has_lists = rule.formula.intercepts, rule.objective.n_scores > 1
-    lines = [("(start)", "", starts, None, None)] * any(starts)
-    rows = [
-        *lines,
-        *(
-            (entry.name, line.condition, line.weights, line.rows, line.bad_rate)
-            for entry in (*entries(rule), *cut_off_entries(rule))
-            for line in entry.lines
-        ),
-    ]
+    rows: list[tuple[object, ...]] = [("(start)", "", starts, None, None)] if any(starts) else []
+    for entry in all_entries(rule):
+        rows += [
+            (entry.name, own.condition, own.weights, own.rows, own.bad_rate) for own in entry.lines
+        ]
     schema = [
         ("column", pl.String()),
         ("when", pl.String()),

@@ -5,7 +5,13 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from cutline.exports import readable
-from cutline.exports.folding import codes_among, foldings_before_lower, known_texts, spellings
+from cutline.exports.folding import (
+    NO_CODE,
+    codes_among,
+    foldings_before_lower,
+    known_texts,
+    spellings,
+)
 from cutline.exports.pmml.elements import (
     Given,
     apply,
@@ -22,8 +28,8 @@ from cutline.tables.columns import Column
 from cutline.terms import expressions as tree
 
 _OPERATORS = {tree.Add: "+", tree.Multiply: "*", tree.Divide: "/"}
-_NO_CODE, _GAP = 0.123456789e300, -0.123456789e300
-"""They stand for a text among codes, and for a missing number."""
+_GAP = -NO_CODE
+"""Stands for a missing number."""
 
 
 def _trimmed(text: Element) -> Element:
@@ -80,7 +86,7 @@ class Fields:
             else field(self.derive(f"{name} digits", plain))
         )
         if column.coded:
-            value = apply("if", is_plain, value, _NO_CODE)
+            value = apply("if", is_plain, value, NO_CODE)
         else:
             self.readable += [apply("or", is_gap, is_plain), *[is_finite(value)] * (not is_date)]
         if column.missing_numbers:
@@ -154,13 +160,10 @@ class Fields:
                 return apply(
                     "if", self._is_gap(column), each[missing], first_of(below, each[len(cuts)])
                 )
-            case tree.LookUp(column, levels, other, values):
-                keys: dict[int, list[str]] = {}
-                for key, level in levels.items():
-                    keys.setdefault(level, []).append(key)
+            case tree.LookUp(column, _, other, values):
                 arms = [
-                    (self._is_among(column, own), value(values[k].item()))
-                    for k, own in keys.items()
+                    (self._is_among(column, keys), value(values[level].item()))
+                    for level, keys in node.keys_by_level().items()
                 ]
                 return first_of(arms, value(values[other].item()))
         raise inexpressible(node, "PMML")

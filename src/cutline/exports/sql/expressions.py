@@ -6,15 +6,13 @@ from collections import Counter
 import numpy as np
 
 from cutline.errors import CutlineError
-from cutline.exports.folding import codes_among, known_texts, spellings
+from cutline.exports.folding import NO_CODE, codes_among, known_texts, spellings
 from cutline.exports.request import inexpressible
 from cutline.exports.sql.base import Dialect, case
 from cutline.exports.sql.categories import folded, matches
 from cutline.rule.record import Record
 from cutline.tables.columns import Column
 from cutline.terms import expressions as tree
-
-_NO_CODE = 0.123456789e300
 
 
 class Writer:
@@ -58,7 +56,7 @@ class Writer:
         texts = known_texts(self.rule.formula, column)
         if column.coded:
             return dialect.code_in(
-                source, _NO_CODE, bool({"false", "true"} & set(texts)), column.missing_words
+                source, NO_CODE, bool({"false", "true"} & set(texts)), column.missing_words
             )
         return folded(dialect, source, texts)
 
@@ -103,10 +101,8 @@ class Writer:
                 cell, each = self.alias[column], list(map(value, values.tolist()))
                 below = zip((f"{cell} <= {number(cut)}" for cut in cuts), each, strict=False)
                 return case([(f"{cell} IS NULL", each[missing]), *below], each[len(cuts)])
-            case tree.LookUp(column, levels, other, values):
-                keys, each = dict[int, list[str]](), list(map(value, values.tolist()))
-                for key, level in levels.items():
-                    keys.setdefault(level, []).append(key)
+            case tree.LookUp(column, _, other, values):
+                keys, each = node.keys_by_level(), list(map(value, values.tolist()))
                 arms = [(test, each[k]) for k in keys for test in self._is_among(column, keys[k])]
                 return case(arms, each[other])
         raise inexpressible(node, "SQL")

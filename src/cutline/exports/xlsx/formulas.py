@@ -9,7 +9,13 @@ import numpy as np
 from xlsxwriter.utility import xl_col_to_name
 
 from cutline.errors import CutlineError
-from cutline.exports.folding import codes_among, foldings_before_lower, known_texts, spellings
+from cutline.exports.folding import (
+    NO_CODE,
+    codes_among,
+    foldings_before_lower,
+    known_texts,
+    spellings,
+)
 from cutline.exports.request import Request, inexpressible
 from cutline.tables.cells.dates import SECONDS_PER_DAY
 from cutline.tables.cells.text import BLANKS
@@ -20,7 +26,6 @@ LISTS = "Lists"
 
 _LONGEST_FORMULA, _MOST_COLUMNS = 8000, 16_000
 _DAYS_BEFORE_1970 = 25_569
-_NO_CODE = 0.123456789e300
 
 
 def number(value: float) -> str:
@@ -88,7 +93,7 @@ class Row:
         text = self._trimmed(column.name, f'{given}&""')
         if column.coded:
             is_gap = self._is_among(f"LOWER({text})", spellings(column, ""))
-            digits, other = self.listed("0123456789.-"), number(_NO_CODE)
+            digits, other = self.listed("0123456789.-"), number(NO_CODE)
             count = f'SUMPRODUCT(LEN({text})-LEN(SUBSTITUTE({text},{digits},"")))'
             value = f'IFERROR(_xlfn.NUMBERVALUE({text},".",","),{other})'
             parsed = f"IF({count}<LEN({text}),{other},{value})"
@@ -154,7 +159,7 @@ class Row:
             found = {
                 code: k for key, k in node.levels.items() for code in codes_among(column, [key])
             }
-            keys: dict[float | str, int] = {_NO_CODE: other}
+            keys: dict[float | str, int] = {NO_CODE: other}
             keys.update(found.items())
             matches, gap = (
                 f"--({self.listed(list(keys))}={cell})",

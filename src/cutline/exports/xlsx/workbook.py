@@ -45,7 +45,7 @@ def _card_sheet(book: Any, request: Request) -> None:
     lines: list[Sequence[object]] = [["(start)", "", *rule.formula.intercepts]] * any(
         rule.formula.intercepts
     )
-    for entry in (*card.entries(rule), *card.cut_off_entries(rule)):
+    for entry in card.all_entries(rule):
         lines += [[entry.name, own.condition, *own.weights] for own in entry.lines]
     said = [*card.remarks(rule), *sentences(rule.guarantee, rule.target, rule.goal)]
     said.append("Type or paste rows into the sheet Score, and copy its formulas down for more.")
