@@ -93,8 +93,8 @@ class Rule(Record, frozen=True, kw_only=True, dict=True):
         Other rows get none, unless `all_reasons` is true.
         """
         k = whole(k, "The number of reasons", 1)
-        check_gives_reasons(self)
         if _is_empty(table):
+            check_gives_reasons(self)
             return []
         if _is_few(table, reading) and (
             found := self._row_scorer.results("reasons", table, k, all_reasons)

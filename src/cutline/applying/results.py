@@ -28,24 +28,32 @@ def predictions(
     asked: Asked,
     keep: Collection[str],
     on_shift: OnShift,
-    form: str,
+    file_format: str,
 ) -> Iterator[Any]:
     """The runs of a table of results, as `write` takes them in this format."""
     if asked.probability:
         check_gives_probabilities(rule)
     if asked.interval:
         check_gives_intervals(rule)
-    finish = partial(_results_of_run, rule, asked, form)
+    finish = partial(_results_of_run, rule, asked, file_format)
     runs = score_table(rule, data, read_options, finish, on_shift, asked, keep)
-    return with_numbers(runs, len(keep)) if keep and not is_csv(form) and is_untyped(data) else runs
+    return (
+        with_numbers(runs, len(keep))
+        if keep and not is_csv(file_format) and is_untyped(data)
+        else runs
+    )
 
 
-def _results_of_run(rule: Record, asked: Asked, form: str, scored: Scored) -> Any:
+def _results_of_run(rule: Record, asked: Asked, file_format: str, scored: Scored) -> Any:
     """Users' text is made safe for CSV before it is repeated on many rows."""
-    safe: Callable[[pl.Series], pl.Series] = kept_as_text if is_csv(form) else pl.Series.clone
+    safe: Callable[[pl.Series], pl.Series] = (
+        kept_as_text if is_csv(file_format) else pl.Series.clone
+    )
     labels = rule.target.labels
     score = pl.Series("score", scored.scores.max(axis=0))
-    given = pl.Series([own.text if is_csv(form) else own.value for own in labels], strict=False)
+    given = pl.Series(
+        [own.text if is_csv(file_format) else own.value for own in labels], strict=False
+    )
     prediction = safe(given).gather(scored.decided) if labels else score
     columns = [
         prediction.alias("prediction"),
@@ -64,4 +72,4 @@ def _results_of_run(rule: Record, asked: Asked, form: str, scored: Scored) -> An
         columns += replace(scored.reasons, texts=texts).as_columns()
     columns += map(safe, scored.kept)
     header = safe(pl.Series(distinct_names(column.name for column in columns)))
-    return prepared(pl.DataFrame(dict(zip(header, columns, strict=True))), form)
+    return prepared(pl.DataFrame(dict(zip(header, columns, strict=True))), file_format)

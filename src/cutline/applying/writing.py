@@ -36,13 +36,13 @@ def format_of(path: str | os.PathLike[str] | None) -> str:
     return _FORMATS.get(suffix, "csv")
 
 
-def is_csv(form: str) -> bool:
-    return form.startswith("csv")
+def is_csv(file_format: str) -> bool:
+    return file_format.startswith("csv")
 
 
-def prepared(frame: pl.DataFrame, form: str) -> Any:
+def prepared(frame: pl.DataFrame, file_format: str) -> Any:
     """For CSV, its header and its rows as bytes, so that threads share the work."""
-    if not is_csv(form):
+    if not is_csv(file_format):
         return frame
     return frame.head(0).write_csv().encode(), frame.write_csv(include_header=False).encode()
 
@@ -56,17 +56,18 @@ def kept_as_text(cells: pl.Series) -> pl.Series:
     return ("'" + text).zip_with(risky, text).alias(cells.name) if risky.any() else text
 
 
-def write(runs: Iterable[Any], form: str, file: BinaryIO) -> None:
-    if form == "csv.gz":  # With no name or time inside, so that equal tables are equal files.
+def write(runs: Iterable[Any], file_format: str, file: BinaryIO) -> None:
+    if file_format == "csv.gz":
+        # With no name or time inside, so that equal tables are equal files.
         with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
             write(runs, "csv", cast(BinaryIO, packed))
         return
-    if form == "csv":
+    if file_format == "csv":
         for at, (header, lines) in enumerate(runs):
             file.write(lines if at else header + lines)
         return
     with tempfile.TemporaryDirectory(prefix="cutline-") as folder:
-        (_write_parquet if form == "parquet" else _write_workbook)(runs, file, folder)
+        (_write_parquet if file_format == "parquet" else _write_workbook)(runs, file, folder)
 
 
 def _write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO, folder: str) -> None:

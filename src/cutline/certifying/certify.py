@@ -20,7 +20,7 @@ from cutline.tables.options import ReadOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class Terms:
+class GuaranteeOptions:
     """How a rule is tested.
 
     Parameters
@@ -77,12 +77,14 @@ class Tested:
         return replace(self.rule.guarantee, contradicts_stored=self.contradicts_stored)
 
 
-def certify_rule(rule: Record, table: Any, terms: Terms, read_options: ReadOptions) -> Tested:
+def certify_rule(
+    rule: Record, table: Any, testing: GuaranteeOptions, read_options: ReadOptions
+) -> Tested:
     """The rule with a guarantee from these rows, which says if they contradict the stored one."""
     # Whoever edited a rule had seen how it did on its tested rows, so they can test it no more.
     tested = [replace(rows, spent=rows.spent or rule.edited) for rows in rule.training.tested]
     evidence, rows = fresh_evidence(
-        rule, rule.goal, rule.columns, tested, table, terms, read_options
+        rule, rule.goal, rule.columns, tested, table, testing, read_options
     )
     new = resealed(rule, evidence, rule.columns, (*tested, rows))
     return Tested(new, evidence, contradicts_stored=evidence.contradicts(rule.guarantee.bound))
@@ -94,26 +96,26 @@ def fresh_evidence(
     columns: Sequence[Column],
     tested: Sequence[Fingerprint],
     table: Any,
-    terms: Terms,
+    testing: GuaranteeOptions,
     read_options: ReadOptions,
     pool: bool = True,
 ) -> tuple[Evidence, Fingerprint]:
     """What the rule's formula does on rows that it has not seen, and their fingerprint."""
     training, level, tries = (
         rule.training,
-        terms.level(rule.guarantee.confidence),
-        terms.checked_tries,
+        testing.level(rule.guarantee.confidence),
+        testing.checked_tries,
     )
     trust = Trust(
-        tuple(as_list(terms.group)) or training.groups,
-        terms.keep_copies or training.keep_copies,
-        terms.independent or training.independent,
+        tuple(as_list(testing.group)) or training.groups,
+        testing.keep_copies or training.keep_copies,
+        testing.independent or training.independent,
     )
     trained = replace(training.fingerprint, rows=training.rows.train)
     seen = Seen(trained, [rows for rows in tested if rows.spent], training.keys)
-    layout = Layout(rule.target, columns, goal, training.time, terms.by, training.by)
+    layout = Layout(rule.target, columns, goal, training.time, testing.by, training.by)
     fresh = fresh_rows(table, read_options, layout, training.seed, trust, seen)
-    claimant = Claimant(rule.target, goal, level, tries, "fresh", fresh.scope, terms.approximate)
+    claimant = Claimant(rule.target, goal, level, tries, "fresh", fresh.scope, testing.approximate)
     evidence = Evidence.gathered(claimant, fresh.table, rule.trusted_formula, fresh.splits, pool)
     return evidence, fresh.fingerprint
 

@@ -95,7 +95,7 @@ class Claimant:
             why = f"a claim takes {needed} tested {tally.unit}s, and the table is too small for any"
             return _no_claim(why)
         if self.goal.cap:
-            return self._capped_rate(tally, *self.goal.cap)
+            return self._capped_rate(tally, self.goal.cap.measure)
         return self._band(tally) if self.measure == "band" else self._mean_loss(tally)
 
     def _beside(self, tally: Tally) -> Claim:
@@ -174,7 +174,7 @@ class Claimant:
             needed,
         )
 
-    def _capped_rate(self, tally: Tally, measure: Capped, cap: float) -> Claim:
+    def _capped_rate(self, tally: Tally, measure: Capped) -> Claim:
         if (rate := self._rate(tally, measure)) is None:
             label = self.target.labels[measure == "false_reject"].text
             what = "was accepted" if measure == "bad_rate" else f"is {label!r}"

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from cutline.arguments import finite, parse_rate
 from cutline.certifying.aims import CapOptions, CostOptions
-from cutline.certifying.certify import Terms, Tested, fresh_evidence, resealed
+from cutline.certifying.certify import GuaranteeOptions, Tested, fresh_evidence, resealed
 from cutline.certifying.evidence import Evidence
 from cutline.certifying.money import at_least_cost, with_largest_costs
 from cutline.errors import CutlineError
@@ -48,7 +48,7 @@ class Move(CapOptions, CostOptions, PlaceOptions):
 
 
 def move_cut_off(
-    rule: Record, table: Any, move: Move, terms: Terms, read_options: ReadOptions
+    rule: Record, table: Any, move: Move, testing: GuaranteeOptions, read_options: ReadOptions
 ) -> Tested:
     """Only a cap's own test may pick the cut-off from `table`, or the bound would be void."""
     if not isinstance(rule.objective, TwoClasses):
@@ -68,7 +68,7 @@ def move_cut_off(
     moved = rule.sealed(rule.target, rule.goal, rule.guarantee, columns, formula, training)
     can_pool = training.scores is not None or not goal.max_bad_rate
     evidence, rows = fresh_evidence(
-        moved, goal, columns, tested, table, terms, read_options, can_pool
+        moved, goal, columns, tested, table, testing, read_options, can_pool
     )
     if capped and capped.cap:
         evidence, rows = evidence.under_cap(capped.cap, training.scores), replace(rows, spent=True)

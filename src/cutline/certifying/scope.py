@@ -41,11 +41,8 @@ def find_scope(
     if by is None:
         return Scope(period)
     rows = _labelled_rows(table, target, split.columns, split.tested, by)
-    return Scope(
-        period,
-        by,
-        named_segments(rows.total(partial(segment_spellings, column=table.columns[by])), by),
-    )
+    spellings = rows.total(partial(segment_spellings, column=table.columns[by]))
+    return Scope(period, by, named_segments(spellings, by))
 
 
 def find_period(
@@ -54,9 +51,8 @@ def find_period(
     """The period of the labelled rows in a mask, which reads these columns."""
     if time is None:
         return None
-    ends = _labelled_rows(table, target, columns, mask, time).total(
-        partial(_ends, time=time), _outer
-    )
+    rows = _labelled_rows(table, target, columns, mask, time)
+    ends: np.ndarray = rows.total(partial(_ends, time=time), np.fmax)
     if not np.isfinite(ends).all():
         return None
     return Period(time, *(time_text(end, table.columns[time].kind) for end in (-ends[0], ends[1])))
@@ -92,10 +88,6 @@ def time_text(time: float, kind: str) -> str:
 def _ends(chunk: Chunk, time: str) -> np.ndarray:
     """Minus the earliest time, and the latest."""
     return np.fmax.reduce([-chunk.numbers[time], chunk.numbers[time]], axis=1, initial=np.nan)
-
-
-def _outer(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.fmax(first, second)
 
 
 def segment_spellings(chunk: Chunk, column: Column) -> Counter[tuple[int, str]]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cutline.arguments import as_list
-from cutline.certifying.certify import Terms
+from cutline.certifying.certify import GuaranteeOptions
 from cutline.certifying.fingerprints import RowHashes, RowScan
 from cutline.certifying.keys import ranks
 from cutline.certifying.labels import check_labelled, find_target, note_unlabelled
@@ -45,10 +45,10 @@ class Scores:
 
 
 def read_scores(
-    data: Any, read_options: ReadOptions, score: str, target: str, terms: Terms
+    data: Any, read_options: ReadOptions, score: str, target: str, testing: GuaranteeOptions
 ) -> Scores:
-    groups = as_list(terms.group)
-    asked = [str(score), str(target), *groups, *as_list(terms.by)]
+    groups = as_list(testing.group)
+    asked = [str(score), str(target), *groups, *as_list(testing.by)]
     source = open_source(data, read_options, asked)
     score, target, *coded = names = find_columns(asked, source.names, source.name)
     if len(set(names)) < len(names):
@@ -58,7 +58,7 @@ def read_scores(
     known += [Column(name, "ignored") for name in others]
     verbatim = [target, *filter(names_a_key, others)]
     table = read_table(source, read_options, known=known, infer=names[:2], verbatim=verbatim)
-    by = None if terms.by is None else coded[-1]
+    by = None if testing.by is None else coded[-1]
     return Scores(table.for_many_passes(names), score, target, tuple(coded[: len(groups)]), by)
 
 

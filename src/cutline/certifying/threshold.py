@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from cutline.arguments import whole
-from cutline.certifying.certify import Terms, Tested
+from cutline.certifying.certify import GuaranteeOptions, Tested
 from cutline.certifying.claims import Claimant
 from cutline.certifying.doubts import Splits, find_doubt
 from cutline.certifying.evidence import Evidence
@@ -40,10 +40,10 @@ from cutline.words.claims import doubt_sentences
 
 
 def find_threshold(
-    scores: Scores, sides: Sides, cap: Goal, lower: bool, terms: Terms, seed: int
+    scores: Scores, sides: Sides, cap: Goal, lower: bool, testing: GuaranteeOptions, seed: int
 ) -> Tested:
     """The rule on the one column that keeps to the cap. A `lower` score is given the weight -1."""
-    level, tries, sign = terms.level(), terms.checked_tries, -1.0 if lower else 1.0
+    level, tries, sign = testing.level(), testing.checked_tries, -1.0 if lower else 1.0
     table, score = scores.table, scores.score
     target = two_labels(table, score, scores.target).with_sides(sides)
     stated = Split(1.0, whole(seed, "--seed", 0), Unit.of_groups(scores.groups))
@@ -52,19 +52,19 @@ def find_threshold(
     values, classes = sign * drawn.numbers[score], target.classes(drawn)
     check_direction(values, classes, score, target, lower)
     splits = Splits(stated)
-    if not terms.independent:
+    if not testing.independent:
         probe = Probe.of(table, [drawn], rate, [score], target.name, scores.by)
         outcome = Outcome.of_scores(drawn.numbers[score], classes)
-        splits = find_doubt(stated, with_telling_columns(probe), outcome, terms.keep_copies)
+        splits = find_doubt(stated, with_telling_columns(probe), outcome, testing.keep_copies)
     if splits.second:
         table = table.for_many_passes([*scores.needed, *splits.columns])
     scope = find_scope(table, target, stated, None, scores.by)
-    claimant = Claimant(target, cap, level, tries, "fresh", scope, terms.approximate)
+    claimant = Claimant(target, cap, level, tries, "fresh", scope, testing.approximate)
     evidence = Evidence.gathered(claimant, table, _as_is(score, sign, 0.0, 0.0), splits, pool=False)
     evidence = evidence.under_cap(cast(Cap, cap.cap), None)
     rows = scan.fingerprint(hashes, hashes.rows, splits.doubts_copies)
     counts = ScoreCounts.of(values, classes, np.full(2, rate))
-    return Tested(_as_rule(scores, evidence, sign, terms, rows, counts, drawn), evidence)
+    return Tested(_as_rule(scores, evidence, sign, testing, rows, counts, drawn), evidence)
 
 
 def _as_is(score: str, sign: float, fill: float, threshold: float, flags: bool = False) -> Formula:
@@ -81,7 +81,7 @@ def _as_rule(
     scores: Scores,
     evidence: Evidence,
     sign: float,
-    terms: Terms,
+    testing: GuaranteeOptions,
     rows: Fingerprint,
     counts: ScoreCounts,
     sample: Chunk,
@@ -106,8 +106,8 @@ def _as_rule(
         learner="threshold",
         **group_fields(scores.groups),
         by=scores.by,
-        keep_copies=terms.keep_copies,
-        independent=terms.independent,
+        keep_copies=testing.keep_copies,
+        independent=testing.independent,
         compared={},
         profiles=profiles(formula, sample, classes, np.array(counts.rates), ranges),
         cases=min(float(len(sample)), _worth(evidence.tallies[-1])),

@@ -17,7 +17,7 @@ def run(
     output: Output = None,
     report: Report = None,
     json: Json = False,
-    terms: Guarantee = None,
+    testing: Guarantee = None,
     reading: Reading = None,
 ) -> None:
     """Get a new guarantee for a saved rule from fresh labelled rows. The rule is unchanged.
@@ -28,7 +28,7 @@ def run(
         Also save the rule, with its new guarantee, in this file.
     """
     check_outputs([output, report], [rule])
-    tested = run_certify(load(rule), data, output, report, merged(terms, reading))
+    tested = run_certify(load(rule), data, output, report, merged(testing, reading))
     if json:
         print_json(with_figures({}, tested))
     else:

@@ -22,7 +22,7 @@ def run(
     place: _Place = None,  # type: ignore[valid-type]
     costs: Costs = None,
     caps: Caps = None,
-    terms: Guarantee = None,
+    testing: Guarantee = None,
     reading: Reading = None,
 ) -> None:
     """Move a saved rule's cut-off, and certify it on fresh labelled rows.
@@ -33,7 +33,7 @@ def run(
         Save the new rule in this file.
     """
     check_outputs([output, report], [rule])
-    typed = merged(place, costs, caps, terms, reading)
+    typed = merged(place, costs, caps, testing, reading)
     tested = run_cutoff(load(rule), data, output, report, typed)
     if json:
         print_json(with_figures({"threshold": tested.rule.stated_threshold}, tested))

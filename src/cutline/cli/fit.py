@@ -26,7 +26,7 @@ def run(
     columns: _Columns = None,  # type: ignore[valid-type]
     shape: _Shape = None,  # type: ignore[valid-type]
     holdout: _Holdout = None,  # type: ignore[valid-type]
-    terms: Guarantee = None,
+    testing: Guarantee = None,
     reading: Reading = None,
 ) -> None:
     """Learn a rule from a table, and certify it on rows that it never saw.
@@ -43,7 +43,7 @@ def run(
     from cutline.cli.summary import summary, with_figures
     from cutline.jobs.fit import run_fit
 
-    typed = merged(labels, costs, caps, columns, shape, holdout, terms, reading)
+    typed = merged(labels, costs, caps, columns, shape, holdout, testing, reading)
     tested = run_fit(data, target, output, report, spec, typed)
     if json:
         print_json(with_figures(summary(tested.rule), tested))

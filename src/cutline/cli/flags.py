@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from cyclopts import Group, Parameter
 
 from cutline.certifying.aims import CapOptions, CostOptions, LabelOptions
-from cutline.certifying.certify import Terms
+from cutline.certifying.certify import GuaranteeOptions
 from cutline.tables.options import ReadOptions
 
 Typed = dict[str, Any] | None
@@ -36,5 +36,5 @@ else:
     Labels = flags(LabelOptions, "Labels", 1)
     Costs = flags(CostOptions, "What mistakes cost", 2)
     Caps = flags(CapOptions, "Caps", 3)
-    Guarantee = flags(Terms, "The guarantee", 7)
+    Guarantee = flags(GuaranteeOptions, "The guarantee", 7)
     Reading = flags(ReadOptions, "Reading files", 8, negative_bool="no-", negative=None)

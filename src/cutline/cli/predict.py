@@ -44,7 +44,7 @@ def run(
         Score the rows even if most are unlike the training rows in some column.
     """
     check_outputs([output], [rule, data])
-    loaded, form, asked = (
+    loaded, file_format, asked = (
         load(rule),
         format_of(output),
         Asked(reasons, all_reasons, probability, interval),
@@ -54,7 +54,7 @@ def run(
     on_shift: OnShift = "allow" if allow_shift else "refuse" if loaded.target.labels else "warn"
     with destination(output) as file:
         write(
-            predictions(loaded, data, reading, asked, keep or (), on_shift, form),
-            form,
+            predictions(loaded, data, reading, asked, keep or (), on_shift, file_format),
+            file_format,
             file,
         )

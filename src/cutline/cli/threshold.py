@@ -19,7 +19,7 @@ def run(
     json: Json = False,
     labels: Labels = None,
     caps: Caps = None,
-    terms: Guarantee = None,
+    testing: Guarantee = None,
     reading: Reading = None,
 ) -> None:
     """Find the best cut-off for any model's scores that is proven to keep to a cap.
@@ -39,7 +39,7 @@ def run(
     seed
         Decides which rows are examined for copies and keys, or plan a test of the bad rate.
     """
-    typed = merged(labels, caps, terms, reading)
+    typed = merged(labels, caps, testing, reading)
     tested = run_threshold(data, score, target, lower, seed, output, report, typed)
     if json:
         print_json(with_figures({"threshold": tested.rule.stated_threshold}, tested))

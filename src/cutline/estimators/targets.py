@@ -10,29 +10,32 @@ from cutline.errors import CutlineError
 from cutline.estimators.inputs import FLOATS
 
 
-def _require(y: Any, rows: int, estimator: Any) -> None:
+def _check_given(y: Any, estimator: Any) -> None:
     if y is None:
         name = type(estimator).__name__
         raise CutlineError(f"{name} requires y to be passed, but the target y is None.")
-    if rows >= 0 and len(y) != rows:
+
+
+def _check_length(y: np.ndarray, rows: int) -> None:
+    if len(y) != rows:
         raise CutlineError(f"X and y have inconsistent numbers of samples: {rows} and {len(y)}.")
 
 
 def amounts(y: Any, rows: int, estimator: Any) -> np.ndarray:
     """Regression targets, in one or two dimensions."""
-    _require(y, -1, estimator)
+    _check_given(y, estimator)
     if not (type(y) is np.ndarray and y.dtype in FLOATS and y.ndim in (1, 2) and y.size):
         y = check_array(y, ensure_2d=False, dtype=np.float64, input_name="y")
-    _require(y, rows, estimator)
+    _check_length(y, rows)
     return y
 
 
 def classes_and_codes(y: Any, rows: int, estimator: Any) -> tuple[np.ndarray, np.ndarray]:
     """The sorted labels, and y as solvers take it: -1 and +1 for two, else indices."""
-    _require(y, -1, estimator)
+    _check_given(y, estimator)
     if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"):
         y = column_or_1d(y, warn=True)
-    _require(y, rows, estimator)
+    _check_length(y, rows)
     classes = _distinct(y)
     if len(classes) < 2:
         raise CutlineError(f"y has only one class, {classes[0]!r}. A classifier needs two.")

@@ -26,7 +26,7 @@ _TRIED, _MIXED, _CLOSEST = 5000, 100, 40
 _SOME_DAY = 20_000.0
 
 
-def cases_to_check(request: Request, form: str) -> pl.DataFrame:
+def cases_to_check(request: Request, file_format: str) -> pl.DataFrame:
     """Each edge in a row of its own, random mixes of them, and the mixes nearest to the cut-off."""
     rule, rng = request.rule, np.random.default_rng(0)
     edges = {
@@ -57,7 +57,7 @@ def cases_to_check(request: Request, form: str) -> pl.DataFrame:
     cases = pl.DataFrame(
         dict(zip(distinct_names(own.name for own in columns), columns, strict=True))
     )
-    if is_csv(form):
+    if is_csv(file_format):
         _check_fit_for_csv(cases)
     return cases
 

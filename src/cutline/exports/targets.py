@@ -43,10 +43,10 @@ def export(rule: Record, to: str, options: ExportOptions, output: PathLike | Non
             content = written if isinstance(written, bytes) else f"{written.rstrip()}\n".encode()
             drafts.enter_context(replacing(output)).write(content)
         if cases is not None:
-            form = format_of(cases)
+            file_format = format_of(cases)
             write(
-                [prepared(cases_to_check(request, form), form)],
-                form,
+                [prepared(cases_to_check(request, file_format), file_format)],
+                file_format,
                 drafts.enter_context(replacing(cases)),
             )
     return written

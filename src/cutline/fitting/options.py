@@ -5,7 +5,7 @@ from typing import Literal
 
 from cutline.arguments import check_choice, one_column, parse_rate
 from cutline.certifying.aims import CapOptions, CostOptions, LabelOptions
-from cutline.certifying.certify import Terms
+from cutline.certifying.certify import GuaranteeOptions
 from cutline.errors import CutlineError
 from cutline.fitting.scale import Scale
 from cutline.objectives import Objective, Regression, TwoClasses
@@ -127,13 +127,19 @@ FIT_GROUPS = (
     ColumnOptions,
     ShapeOptions,
     HoldoutOptions,
-    Terms,
+    GuaranteeOptions,
 )
 
 
 @dataclass(frozen=True, kw_only=True)
 class FitOptions(
-    Terms, HoldoutOptions, ShapeOptions, ColumnOptions, CapOptions, CostOptions, LabelOptions
+    GuaranteeOptions,
+    HoldoutOptions,
+    ShapeOptions,
+    ColumnOptions,
+    CapOptions,
+    CostOptions,
+    LabelOptions,
 ):
     """All of them, checked against each other."""
 

@@ -3,7 +3,7 @@
 from typing import Any, cast
 
 from cutline.certifying.aims import CapOptions, CostOptions
-from cutline.certifying.certify import Terms, Tested, certify_rule
+from cutline.certifying.certify import GuaranteeOptions, Tested, certify_rule
 from cutline.certifying.cutoff import Move, PlaceOptions, move_cut_off
 from cutline.front import Rule, checked_rule
 from cutline.jobs.saving import Flags, saved
@@ -14,7 +14,7 @@ from cutline.rule.guarantee import Guarantee
 from cutline.tables.options import ReadOptions
 
 
-@takes(Terms, ReadOptions)
+@takes(GuaranteeOptions, ReadOptions)
 def certify(
     rule: Rule,
     table: Any,
@@ -32,13 +32,13 @@ def certify(
 
 
 def run_certify(rule: Rule, table: Any, output: Any, report: Any, flags: Flags) -> Tested:
-    options = picked(Terms, flags), picked(ReadOptions, flags)
+    options = picked(GuaranteeOptions, flags), picked(ReadOptions, flags)
     check_outputs([output, report], [table])
     tested = certify_rule(checked_rule(rule, "certify"), table, *options)
     return saved(tested, output, report, command_line("certify", ["RULE", table], {}, *options))
 
 
-@takes(PlaceOptions, CostOptions, CapOptions, Terms, ReadOptions)
+@takes(PlaceOptions, CostOptions, CapOptions, GuaranteeOptions, ReadOptions)
 def cutoff(
     rule: Rule,
     table: Any,
@@ -56,7 +56,7 @@ def cutoff(
 
 
 def run_cutoff(rule: Rule, table: Any, output: Any, report: Any, flags: Flags) -> Tested:
-    options = picked(Move, flags), picked(Terms, flags), picked(ReadOptions, flags)
+    options = picked(Move, flags), picked(GuaranteeOptions, flags), picked(ReadOptions, flags)
     check_outputs([output, report], [table])
     tested = move_cut_off(checked_rule(rule, "cutoff"), table, *options)
     return saved(tested, output, report, command_line("cutoff", ["RULE", table], {}, *options))

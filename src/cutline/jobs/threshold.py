@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from cutline.arguments import Rate
 from cutline.certifying.aims import CapOptions, LabelOptions
-from cutline.certifying.certify import Terms, Tested
+from cutline.certifying.certify import GuaranteeOptions, Tested
 from cutline.certifying.scores import read_scores
 from cutline.certifying.threshold import find_threshold
 from cutline.errors import CutlineError
@@ -51,7 +51,7 @@ class Cutoff:
         return f"{heading}\n\n{guarantee_text(self.guarantee, target, self.rule.goal, False)}"
 
 
-@takes(LabelOptions, CapOptions, Terms, ReadOptions)
+@takes(LabelOptions, CapOptions, GuaranteeOptions, ReadOptions)
 def threshold(
     table: Any,
     score: str,
@@ -87,14 +87,14 @@ def run_threshold(
     flags: Flags,
 ) -> Tested:
     labels, caps = picked(LabelOptions, flags), picked(CapOptions, flags)
-    terms, reading = picked(Terms, flags), picked(ReadOptions, flags)
+    testing, reading = picked(GuaranteeOptions, flags), picked(ReadOptions, flags)
     if not labels.sides.named:
         raise CutlineError("Give --accept or --flag, to say which label a high score means.")
     if (cap := caps.capped(labels.sides.flags)) is None:
         raise CutlineError("Give a cap, such as --max-false-accept or --min-precision.")
     check_outputs([output, report], [table])
-    scores = read_scores(table, reading, score, target, terms)
-    tested = find_threshold(scores, labels.sides, cap, lower, terms, seed)
+    scores = read_scores(table, reading, score, target, testing)
+    tested = find_threshold(scores, labels.sides, cap, lower, testing, seed)
     named = {"score": score, "target": target, "lower": lower, "seed": seed or None}
-    command = command_line("threshold", [table], named, labels, caps, terms, reading)
+    command = command_line("threshold", [table], named, labels, caps, testing, reading)
     return saved(tested, output, report, command)

@@ -27,7 +27,7 @@ ACCEPTED, LABELLED, WRONG = 1, 2, 4
 
 
 @dataclass(frozen=True)
-class Period:
+class PeriodCounts:
     """What one period's rows held."""
 
     scores: np.ndarray
@@ -37,15 +37,15 @@ class Period:
     points: np.ndarray
     """The sum of what each column (first axis) gave each score."""
 
-    def __add__(self, other: "Period") -> "Period":
-        return Period(
+    def __add__(self, other: "PeriodCounts") -> "PeriodCounts":
+        return PeriodCounts(
             self.scores + other.scores, self.columns + other.columns, self.points + other.points
         )
 
 
 @dataclass(frozen=True)
 class Counts:
-    periods: dict[float, Period]
+    periods: dict[float, PeriodCounts]
     ledgers: list[pl.DataFrame]
     """The `rows` of each `period`, `segment`, `case` (0 for single rows), `kind` and `loss`."""
     segments: Counter[tuple[int, str]]
@@ -112,7 +112,9 @@ class Counting:
         points = np.zeros((len(self.bins), len(scores), len(periods)))
         for total, name in zip(points, self.bins, strict=True):
             total += sums.get(name, 0.0)
-        each = map(Period, bands, np.hstack([bands[:, :0], *columns]), points.transpose(2, 0, 1))
+        each = map(
+            PeriodCounts, bands, np.hstack([bands[:, :0], *columns]), points.transpose(2, 0, 1)
+        )
         return Counts(
             dict(zip(periods.tolist(), each, strict=True)),
             [self._ledger(chunk, periods, place, decided)],

@@ -11,7 +11,7 @@ import polars as pl
 from cutline.certifying.scope import named_segments
 from cutline.metrics import effective_cases
 from cutline.monitoring.betting import Claim, is_accepted, is_labelled, log_evidence, stored_claims
-from cutline.monitoring.counting import Counting, Counts, Period
+from cutline.monitoring.counting import Counting, Counts, PeriodCounts
 from cutline.monitoring.stability import Reference
 from cutline.rule.record import Record
 from cutline.rule.training import Profile
@@ -36,7 +36,7 @@ class Stretch:
     """One period, or all of them together."""
 
     name: str
-    counts: Period
+    counts: PeriodCounts
     cases: float
     delta: float
     """The chance of a false alarm that is allowed for the score, and for each column."""

@@ -45,7 +45,7 @@ def page(tested: Tested, command: str) -> str:
         segment_sentences=segments.segment_sentences(rule.guarantee),
         discrimination=tables.discrimination(rule, found),
         gains=tables.gains(rule, found.bands) if found.bands else [],
-        reasons=tables.reasons(rule, found),
+        reasons=tables.reasons(found),
         adverse=tables.adverse(rule) if has_two else "",
         coverage=tables.coverage(found),
         ranking=ranking,

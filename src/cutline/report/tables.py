@@ -62,7 +62,7 @@ def _limits(rule: Record, band: Band) -> str:
     return f"{percent_left(low, 2, up=True)} to {percent(high, 2, up=True)}"
 
 
-def reasons(rule: Record, found: Validation) -> Table:
+def reasons(found: Validation) -> Table:
     rows = [[r.column, percent(r.first), percent(r.among_first_three)] for r in found.reasons]
     return [["Column", "First reason", "Among the first three"], *rows] if rows else []
 

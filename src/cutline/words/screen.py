@@ -157,9 +157,9 @@ def _block(name: str, indent: int, entry: card.Entry) -> list[str]:
     return [f"{left:<{indent}}{row}" for left, row in zip_longest(head, rows, fillvalue="")]
 
 
-def _clipped(line: str, width: int = _WIDTH) -> str:
+def _clipped(line: str) -> str:
     """Cut at a space, so that no number is shown in part."""
-    if len(line) <= width:
+    if len(line) <= _WIDTH:
         return line
-    kept = line[: width - 3]
+    kept = line[: _WIDTH - 3]
     return (kept.rpartition(" | ")[0] or kept.rpartition(" ")[0].rstrip() or kept) + " ..."
