@@ -33,9 +33,10 @@ def takes(*groups: type) -> Callable[[F], F]:
 
         @wraps(function)
         def checked(*arguments: Any, **given: Any) -> Any:
-            for name in given.keys() - named.keys() if given else ():
-                hint = suggestion(name, list(named))
-                raise UnknownKeyword(f"{function.__name__} has no keyword {name!r}.{hint}")
+            for name in given:
+                if name not in named:
+                    hint = suggestion(name, list(named))
+                    raise UnknownKeyword(f"{function.__name__} has no keyword {name!r}.{hint}")
             return function(*arguments, **given)
 
         text, _, described = (inspect.getdoc(function) or "").partition(_SECTION)

@@ -100,7 +100,7 @@ class Novelty:
         self._note_fallbacks()
         if outside := (+self.outside).most_common():
             counts = ", ".join(f"{count:,} in {name!r}" for name, count in outside[:12])
-            more = f", and more in {len(outside) - 12:,} other columns" * (len(outside) > 12)
+            more = f", and more in {len(outside) - 12:,} other columns" if outside[12:] else ""
             notes.warning("Some numbers are outside the training range: %s%s.", counts, more)
 
     def _note_fallbacks(self) -> None:

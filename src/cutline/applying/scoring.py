@@ -68,10 +68,9 @@ def score_table(
     runs = table.chunks_with_cells(rule.formula.columns, list(keep))
     novelty, width = Novelty(), rule.objective.n_scores
     scored = partial(_scored, rule=rule, finish=finish, asked=asked, possible=possible)
+    results = runs.map(scored) if width <= _FEW_SCORES else _in_short_runs(runs, scored, width)
     with table.locating():
-        for result, more in (
-            runs.map(scored) if width <= _FEW_SCORES else _in_short_runs(runs, scored, width)
-        ):
+        for result, more in results:
             novelty += more
             yield result
     novelty.report(rule.training.profiles, rule.kinds, on_shift)

@@ -82,8 +82,8 @@ class CostOptions:
     def costed(self, flags: bool) -> Goal | None:
         """The goal of these costs, or None if none is given."""
         names = ["cost_false_accept", "cost_false_reject"]
-        for name in () if flags else _given(self, ["cost_false_alarm", "cost_miss"]):
-            raise CutlineError(f"{flag_of(name)} is for rules that --flag a label.")
+        if not flags and (for_flagging := _given(self, ["cost_false_alarm", "cost_miss"])):
+            raise CutlineError(f"{flag_of(for_flagging[0])} is for rules that --flag a label.")
         _check_words(self, names, flags)
         names = [_FOR_FLAGGING[name] for name in names] if flags else names
         (first, second), amounts = zip(*(_cost(getattr(self, n), n) for n in names), strict=True)
@@ -128,10 +128,11 @@ class CapOptions:
             raise CutlineError(
                 f"Give one cap, not both {flag_of(names[0])} and {flag_of(names[1])}."
             )
-        for name in names:
-            rate = parse_rate(getattr(self, name), flag_of(name))
-            return Cap(_CAPS[name], complement(rate) if name.startswith("min") else rate)
-        return None
+        if not names:
+            return None
+        [name] = names
+        rate = parse_rate(getattr(self, name), flag_of(name))
+        return Cap(_CAPS[name], complement(rate) if name.startswith("min") else rate)
 
     @property
     def is_a_floor(self) -> bool:
@@ -160,9 +161,9 @@ def _given(options: object, names: list[str]) -> list[str]:
 
 def _check_words(options: object, names: list[str], flags: bool) -> None:
     """To accept a row could mean to flag it or to let it pass, so neither is guessed."""
-    for name in _given(options, names) if flags else ():
-        known = ", ".join(flag_of(_FOR_FLAGGING[own]) for own in names)
-        raise CutlineError(f"With --flag, {flag_of(name)} could mean either mistake. Use {known}.")
+    if flags and (given := _given(options, names)):
+        flag, known = flag_of(given[0]), ", ".join(flag_of(_FOR_FLAGGING[own]) for own in names)
+        raise CutlineError(f"With --flag, {flag} could mean either mistake. Use {known}.")
 
 
 def _cost(given: object, name: str) -> tuple[float, str | None]:

@@ -101,11 +101,8 @@ def fresh_evidence(
     pool: bool = True,
 ) -> tuple[Evidence, Fingerprint]:
     """What the rule's formula does on rows that it has not seen, and their fingerprint."""
-    training, level, tries = (
-        rule.training,
-        testing.level(rule.guarantee.confidence),
-        testing.checked_tries,
-    )
+    training = rule.training
+    level, tries = testing.level(rule.guarantee.confidence), testing.checked_tries
     trust = Trust(
         tuple(as_list(testing.group)) or training.groups,
         testing.keep_copies or training.keep_copies,
@@ -124,6 +121,6 @@ def resealed(
     rule: Record, evidence: Evidence, columns: tuple[Column, ...], tested: tuple[Fingerprint, ...]
 ) -> Record:
     """The rule with this evidence's goal, formula and guarantee."""
-    parts = rule.target, evidence.claimant.goal, evidence.guarantee(), columns, evidence.formula
+    goal, guarantee = evidence.claimant.goal, evidence.guarantee()
     training = replace(rule.trusted_training, tested=tested)
-    return type(rule).sealed(*parts, training)
+    return rule.sealed(rule.target, goal, guarantee, columns, evidence.formula, training)

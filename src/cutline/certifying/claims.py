@@ -161,18 +161,25 @@ class Claimant:
         estimate, bound = tally.mean(by_row), upper.mean(tally, by_row, (-ceilings.max(), worst))
         needed = None
         if bound >= 0 and worst > 0 and not upper.uses_chernoff(tally):
-            is_unlucky = estimate >= 0 and tally.cases < _SMALL_TEST
-            perfect = -trivial if self.target.labels else -np.ones(len(losses))
-            differences, counts = tally.per_case(perfect if is_unlucky else by_row)
-            counts = counts + is_unlucky / len(counts)
-            needed = rows_for_mean(differences, counts / counts.sum(), worst, 0.0, upper.delta)
-        needed = needed if needed is not None and needed > tally.cases else None
-        return Verdict(
-            tally.mean(trivial if self.target.labels else losses),
-            Bounded(estimate, bound),
-            bound < 0,
-            needed,
-        )
+            needed = self._cases_needed(tally, by_row, trivial, worst)
+        trivial_loss = tally.mean(trivial if self.target.labels else losses)
+        return Verdict(trivial_loss, Bounded(estimate, bound), bound < 0, needed)
+
+    def _cases_needed(
+        self, tally: Tally, by_row: np.ndarray, trivial: np.ndarray, worst: float
+    ) -> int | None:
+        """About how many cases like these would prove the rule better. None if no more would.
+
+        `by_row` is the rule's loss less the `trivial` one's. A small test that shows no gain may
+        be unlucky, so it is answered for a perfect rule.
+        """
+        is_unlucky = tally.mean(by_row) >= 0 and tally.cases < _SMALL_TEST
+        perfect = -trivial if self.target.labels else -np.ones(len(by_row))
+        differences, counts = tally.per_case(perfect if is_unlucky else by_row)
+        if is_unlucky:
+            counts = counts + 1 / len(counts)
+        needed = rows_for_mean(differences, counts / counts.sum(), worst, 0.0, self.upper.delta)
+        return needed if needed is not None and needed > tally.cases else None
 
     def _capped_rate(self, tally: Tally, measure: Capped) -> Claim:
         if (rate := self._rate(tally, measure)) is None:
@@ -191,9 +198,8 @@ class Claimant:
             return None
         if measure == "bad_rate":
             accepted = tally.answer == 1
-            estimate = tally.mean(1.0 * (accepted & (tally.truth == 0))) / tally.mean(
-                1.0 * accepted
-            )
+            bad_and_accepted = tally.mean(1.0 * (accepted & (tally.truth == 0)))
+            estimate = bad_and_accepted / tally.mean(1.0 * accepted)
         else:
             estimate = own.mean(1.0 * (own.answer != own.truth))
         if cap and self.picked_here and measure == cap.measure and not self._is_segment:

@@ -25,7 +25,9 @@ def find_copies(probe: Probe) -> Unit | None:
     hashes = probe.rows.row_hashes(probe.contents)
     if np.diff(np.sort(hashes)).all():
         return None
-    contents, first, content, sizes = np.unique(hashes, True, True, True)
+    contents, first, content, sizes = np.unique(
+        hashes, return_index=True, return_inverse=True, return_counts=True
+    )
     labels = np.unique(probe.rows.cell_keys(probe.target), return_inverse=True)[1]
     disagreement = _disagreement(content, labels)
     if probe.twin_share(sizes[disagreement == 0]) <= FEW_TWINS:
@@ -34,7 +36,8 @@ def find_copies(probe: Probe) -> Unit | None:
     lookalike = sizes >= max(_FREQUENT_SHARE * len(hashes), _FREQUENT_ROWS)
     if lookalike.any():
         lookalike &= (disagreement > 0) | _is_saturated(distinct)
-    twins, strangers = (sizes > 1) & ~lookalike, _disagreement(0 * content, labels)[0]
+    twins = (sizes > 1) & ~lookalike
+    [strangers] = _disagreement(np.zeros_like(content), labels)
     if probe.twin_share(sizes[twins & (disagreement == 0)]) <= FEW_TWINS:
         return None
     if disagreement[twins].mean() > _RARELY * strangers:
@@ -76,7 +79,8 @@ def _expected_repeats(distinct: Chunk, sizes: np.ndarray) -> np.ndarray:
     rows = sizes.sum()
     expected, coded = np.full(len(sizes), float(rows)), list[np.ndarray]()
     for name in (*distinct.numbers, *distinct.texts):
-        _, value, times = np.unique(distinct.cell_keys(name), False, True, True)
+        keys = distinct.cell_keys(name)
+        _, value, times = np.unique(keys, return_inverse=True, return_counts=True)
         is_measured = name in distinct.numbers and len(times) > _CODED_VALUES
         tie = _chance_of_a_tie(distinct.numbers[name]) if is_measured else 1.0
         if tie * rows > _CROWDED:
@@ -100,6 +104,5 @@ def _follows_from(value: np.ndarray, parent: np.ndarray) -> bool:
 def _chance_of_a_tie(measurements: np.ndarray) -> float:
     """The chance that two are equal, roughly, from how finely they are rounded."""
     values = np.unique(measurements[~np.isnan(measurements)])
-    return float(
-        np.diff(values).min() / (values[len(values) * 3 // 4] - values[len(values) // 4]) / 2
-    )
+    interquartile = values[len(values) * 3 // 4] - values[len(values) // 4]
+    return float(np.diff(values).min() / interquartile / 2)

@@ -100,9 +100,8 @@ def _by_costs(
     ranges = {name: _usual_amounts(rule, goal, name) for name in names}
     if goal.amounts:
         largest = [ranges[name][1] if name else 1.0 for name in goal.amounts]
-        goal = with_largest_costs(
-            goal, np.minimum(np.multiply(goal.costs, largest), goal.max_loss or np.inf)
-        )
+        costs = np.minimum(np.multiply(goal.costs, largest), goal.max_loss or np.inf)
+        goal = with_largest_costs(goal, costs)
     return goal, columns, at_least_cost(formula, goal, ranges, rule.target.flags)
 
 
@@ -134,6 +133,6 @@ def _against_the_better_trivial_rule(evidence: Evidence) -> Evidence:
 
     def shortfall(own: Evidence) -> float:
         verdict = own.guarantee().verdict
-        return verdict.difference.bound or 0.0 if verdict else 0.0
+        return (verdict.difference.bound or 0.0) if verdict else 0.0
 
     return max(map(against, (0.0, 1.0)), key=shortfall)

@@ -53,9 +53,8 @@ class Splits:
         unit = self.each[-1].unit
         if unit.name == "row":
             return effective_cases(weights)
-        return effective_cases(
-            np.bincount(np.unique(unit.subjects(sample)[0], return_inverse=True)[1], weights)
-        )
+        case = np.unique(unit.subjects(sample)[0], return_inverse=True)[1]
+        return effective_cases(np.bincount(case, weights))
 
     def doubting(self, doubt: Doubt, unit: Unit | None = None) -> "Splits":
         """With no `unit` to test it on, the doubt withholds every bound."""

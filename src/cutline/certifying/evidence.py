@@ -100,7 +100,8 @@ class Evidence:
         in_points = self.formula.whole_points
         cuts = [caps.ranked_cut(self.claimant, tally, cap, in_points) for tally in self.tallies]
         safest = max if cap.measure == "false_accept" else min
-        return picked._at_proven(cap, cuts[0], None if None in cuts else safest(cuts))  # type: ignore[type-var]
+        proven = [cut for cut in cuts if cut is not None]
+        return picked._at_proven(cap, cuts[0], safest(proven) if proven == cuts else None)
 
     def _under_bad_rate(self, cap: Cap, plan: ScoreCounts | None) -> "Evidence":
         tallies = self.tallies

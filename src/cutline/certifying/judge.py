@@ -39,9 +39,9 @@ class Judge:
                 found = _unpacked(*_pooled(tallies.total(_packed, add=_gathered)))
             else:
                 found = Tally.joined(list(tallies))
-        return (
-            replace(found.of_label(0), relative=found.of_label(1)) if self.formula.widths else found
-        )
+        if self.formula.widths:
+            return replace(found.of_label(0), relative=found.of_label(1))
+        return found
 
     @property
     def _columns(self) -> list[str]:
@@ -58,19 +58,22 @@ class Judge:
         chunk, classes = chunk.only([*self._columns, *unit.columns]), classes[tested]
         chunk = chunk.take(tested) if len(tested) < len(chunk) else chunk
         scores, cut_offs = self.formula.finite_scores(chunk), self.formula.cut_offs(chunk)
-        outcomes = self.target.objective.outcomes
+        truth, trivial = self.target.truth(chunk), self.goal.trivial
+        answer, value = self.target.objective.outcomes(truth, scores, cut_offs, trivial)
+        has_shifts = bool(self.formula.cut_off_terms)
         found = Tally(
-            unit.name,
-            False,
-            classes,
-            *outcomes(self.target.truth(chunk), scores, cut_offs, self.goal.trivial),
-            np.ones(len(chunk), np.int64),
-            _NONE if unit.name == "row" else unit.cases(chunk),
-            _NONE if unit.name == "row" else unit.is_lookalike(chunk),
-            np.column_stack(unit.subjects(chunk)) if unit.name == "pair" else _NONE,
-            self.goal.stakes(chunk, classes) if self.goal.amounts else _NONE,
-            np.subtract(cut_offs, self.formula.threshold) if self.formula.cut_off_terms else _NONE,
-            segment_keys(chunk, self.by) if self.by else _NONE,
+            unit=unit.name,
+            is_pooled=False,
+            truth=classes,
+            answer=answer,
+            value=value,
+            count=np.ones(len(chunk), np.int64),
+            case=_NONE if unit.name == "row" else unit.cases(chunk),
+            lookalike=_NONE if unit.name == "row" else unit.is_lookalike(chunk),
+            subjects=np.column_stack(unit.subjects(chunk)) if unit.name == "pair" else _NONE,
+            stake=self.goal.stakes(chunk, classes) if self.goal.amounts else _NONE,
+            shift=np.subtract(cut_offs, self.formula.threshold) if has_shifts else _NONE,
+            segment=segment_keys(chunk, self.by) if self.by else _NONE,
         )
         if not self.formula.widths:
             return found

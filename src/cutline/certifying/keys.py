@@ -80,7 +80,8 @@ def find_keys(
         for other in keys:
             if _are_crossed(first, other):
                 return first.name, other.name
-    for pair in _pairs([c for c in (stated, *columns) if c and c.name not in probe.amounts]):
+    sides = [column for column in (stated, *columns) if column and column.name not in probe.amounts]
+    if pair := next(_pairs(sides), None):
         return pair
     if stated:
         keys = [key for key in keys if _fineness(probe, key) < stated.value.max()]
@@ -90,9 +91,8 @@ def find_keys(
 
 def _fineness(probe: Probe, key: _Column) -> float:
     """About its number of values. People share an amount by chance, so that counts as finer."""
-    return float(
-        key.value.max() * (1.5 if key.name in probe.amounts else 1) - names_a_key(key.name)
-    )
+    values = key.value.max() * (1.5 if key.name in probe.amounts else 1)
+    return float(values - 1 if names_a_key(key.name) else values)  # A telling name wins a tie.
 
 
 def _examined(probe: Probe, name: str, outcome: Outcome, is_known: bool) -> _Column | None:

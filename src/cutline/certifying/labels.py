@@ -29,9 +29,8 @@ class _Values:
     counts: Counter[str | float]
 
     def __add__(self, other: "_Values") -> "_Values":
-        return (
-            self if len(self.counts) > limits.CLASSES.most else _Values(self.counts + other.counts)
-        )
+        is_full = len(self.counts) > limits.CLASSES.most
+        return self if is_full else _Values(self.counts + other.counts)
 
 
 def find_target(table: Table, name: str, task: str | None) -> Target:
@@ -121,11 +120,8 @@ def _numeric_labels(
 ) -> list[Label] | None:
     """None for regression."""
     if len(values) > 1 and (task == "regress" or (task is None and len(values) > 2)):
-        if (
-            task is None
-            and len(values) <= _MOST_AMBIGUOUS_VALUES
-            and all(map(float.is_integer, values))
-        ):
+        are_few = len(values) <= _MOST_AMBIGUOUS_VALUES
+        if task is None and are_few and all(map(float.is_integer, values)):
             raise CutlineError(
                 f"Column {name!r} holds {len(values)} whole numbers, which could be classes or "
                 "amounts. Give --task classify or --task regress."
@@ -135,9 +131,8 @@ def _numeric_labels(
     given: dict[float, int | float | str] = {}
     for [cells] in table.raw(name):
         distinct = cells.unique(maintain_order=True)
-        for number, cell in zip(
-            to_numbers(distinct, table.columns[name]).tolist(), distinct, strict=True
-        ):
+        numbers = to_numbers(distinct, table.columns[name]).tolist()
+        for number, cell in zip(numbers, distinct, strict=True):
             given.setdefault(number, cell)
         if given.keys() >= set(values):
             break
@@ -184,7 +179,9 @@ def note_unlabelled(table: Table, target: Target, labelled: int) -> None:
 def note_code_in_target(name: str, amounts: np.ndarray) -> None:
     """Name an amount that repeats far from all others, as -200 for missing does beside 0 to 12."""
     values, rows = np.unique(amounts, return_counts=True)
-    for end, others in ((0, values[1:]), (-1, values[:-1])) if len(values) > 5 else ():
+    if len(values) <= 5:
+        return
+    for end, others in ((0, values[1:]), (-1, values[:-1])):
         is_far = np.abs(others - values[end]).min() > 2 * np.ptp(others)
         if is_far and values[end] and rows[end] >= 3:
             code = number_text(float(values[end]))

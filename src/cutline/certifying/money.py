@@ -26,7 +26,7 @@ def with_largest_costs(goal: Goal, largest: np.ndarray) -> Goal:
     """
     rounded = roundest(largest, largest * _ROUNDED_UP).tolist()
     costs = (
-        goal.max_loss or coarse if amount else most
+        (goal.max_loss or coarse) if amount else most
         for most, coarse, amount in zip(largest.tolist(), rounded, goal.amounts, strict=True)
     )
     return replace(goal, largest_costs=tuple(costs))
@@ -75,6 +75,5 @@ def _knots(low: float, high: float) -> np.ndarray:
     low = min(max(low, high / _MOST_RATIO), high)
     powers = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)
     knots = np.array([float(f"{digit}e{power}") for power in powers for digit in (1, 3)])
-    return knots[
-        np.searchsorted(knots, low, "right") - 1 : np.searchsorted(knots, high, "right") + 1
-    ]
+    first, last = np.searchsorted(knots, [low, high], "right")
+    return knots[first - 1 : last + 1]

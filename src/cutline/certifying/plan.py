@@ -74,12 +74,8 @@ def plan(rule: Record | None = None, **flags: Any) -> Plan:
     it better than the trivial one.
     """
     caps, asked = picked(CapOptions, flags), picked(PlanOptions, flags)
-    cap, max_error, max_cost, expected = (
-        caps.stated_cap(),
-        asked.max_error,
-        asked.max_cost,
-        asked.expected,
-    )
+    cap = caps.stated_cap()
+    max_error, max_cost, expected = asked.max_error, asked.max_cost, asked.expected
     if sum(claim is not None for claim in (rule, max_error, cap, max_cost)) != 1:
         raise CutlineError("Give one of a rule, --max-error, --max-cost and a cap.")
     if rule is not None:
@@ -89,9 +85,8 @@ def plan(rule: Record | None = None, **flags: Any) -> Plan:
     level = parse_rate(asked.confidence, "--confidence")
     delta = miss_chance(level, asked.tries)
     if max_cost is not None:
-        rows = _for_cost(
-            max_cost, expected, (asked.cost_false_accept, asked.cost_false_reject), delta
-        )
+        costs = asked.cost_false_accept, asked.cost_false_reject
+        rows = _for_cost(max_cost, expected, costs, delta)
         needs, claim = f"About {rows:,} test rows", f"a cost per row of at most {exact(max_cost)}"
     elif cap:
         target = Target(Column("", "category"), flags=caps.is_a_floor or bool(caps.max_false_alarm))

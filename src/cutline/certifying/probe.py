@@ -59,9 +59,8 @@ class Probe:
         if others := likeliest_keys(others):
             codes = table.rows_at(rows.row_numbers, others).numbers
             rows = replace(rows, numbers=rows.numbers | codes)
-        suspects = tuple(
-            likeliest_keys(list(dict.fromkeys([*others, *inputs, *filter(None, [by])])))
-        )
+        candidates = dict.fromkeys([*others, *inputs, *filter(None, [by])])
+        suspects = tuple(likeliest_keys(candidates))
         return cls(rows, rate, tuple(inputs), suspects, amounts, target)
 
     def take(self, which: np.ndarray) -> "Probe":

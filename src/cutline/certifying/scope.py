@@ -95,7 +95,8 @@ def segment_spellings(chunk: Chunk, column: Column) -> Counter[tuple[int, str]]:
     by, is_date = column.name, column.kind == "date" and not column.before
     text, keys = chunk.texts.get(by), segment_keys(chunk, by)
     limits.SEGMENTS.check(len(np.unique(keys)), f"Column {by!r}")
-    _, first, counts = np.unique(text.codes if text else keys, True, False, True)
+    spellings = text.codes if text else keys
+    _, first, counts = np.unique(spellings, return_index=True, return_counts=True)
     values = (
         text.values[text.codes[at]] if text else _spelt(float(chunk.numbers[by][at]), is_date)
         for at in first

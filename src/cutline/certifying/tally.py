@@ -51,7 +51,8 @@ class Tally:
     @cached_property
     def _members(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Of the rows that are in a case: each case's first, each row's case, each case's size."""
-        return np.unique(self.case[~self.lookalike], True, True, True)[1:]
+        cases = self.case[~self.lookalike]
+        return np.unique(cases, return_index=True, return_inverse=True, return_counts=True)[1:]
 
     @cached_property
     def pairs(self) -> np.ndarray:
@@ -60,7 +61,8 @@ class Tally:
 
     @property
     def _arrays(self) -> list[np.ndarray]:
-        return [getattr(self, own.name) for own in fields(self)[2:-1]]
+        """The fields from `truth` to `segment`, in the order that the constructor takes them."""
+        return [getattr(self, own.name) for own in fields(self) if own.type is np.ndarray]
 
     def where(self, mask: np.ndarray) -> "Tally":
         which = np.flatnonzero(mask)

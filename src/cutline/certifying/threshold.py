@@ -70,11 +70,8 @@ def find_threshold(
 def _as_is(score: str, sign: float, fill: float, threshold: float, flags: bool = False) -> Formula:
     """Reasons are measured from the cut-off itself, so every adverse decision has its one."""
     reference = threshold if flags else float(np.nextafter(threshold, np.inf))
-    return Formula(
-        (0.0,),
-        (Weighted(Product((Factor(score, fill),)), ((sign,),), reference=reference),),
-        threshold,
-    )
+    part = Weighted(Product((Factor(score, fill),)), ((sign,),), reference=reference)
+    return Formula((0.0,), (part,), threshold)
 
 
 def _as_rule(
@@ -92,9 +89,8 @@ def _as_rule(
         why = f"There is no cut-off: {guarantee.no_bound_because}."
         raise CutlineError(" ".join([why, *doubt_sentences(guarantee)]))
     cut, cells = evidence.formula.threshold, sample.numbers[scores.score]
-    formula = _as_is(
-        scores.score, sign, sign * min(counts.cuts[0], cut) + 0.0, cut, claimant.target.flags
-    )
+    fill = sign * min(counts.cuts[0], cut) + 0.0
+    formula = _as_is(scores.score, sign, fill, cut, claimant.target.flags)
     classes = claimant.target.classes(sample)
     ranges = round_ranges({scores.score: (cells.min(), cells.max())})
     training = Training(
@@ -122,8 +118,6 @@ def _as_rule(
 
 def _worth(tally: Tally) -> float:
     """The independent cases that its rows are worth."""
-    return (
-        effective_cases(np.unique(tally.case, return_counts=True)[1])
-        if tally.is_grouped
-        else np.inf
-    )
+    if not tally.is_grouped:
+        return np.inf
+    return effective_cases(np.unique(tally.case, return_counts=True)[1])

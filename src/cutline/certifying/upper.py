@@ -79,8 +79,10 @@ class Upper:
         union bound. On single rows it is an order statistic.
         """
         affordable = affordable_errors(tally.cases, rate, self.delta)
-        if affordable is None or not tally.is_grouped:
-            return None if affordable is None else tally.largest(affordable)
+        if affordable is None:
+            return None
+        if not tally.is_grouped:
+            return tally.largest(affordable)
         if _shares_subjects(tally) and self.rate(tally, np.zeros(len(tally.value), bool)) > rate:
             return None
         return least_value(tally, lambda above: self.rate(tally, above) <= rate)

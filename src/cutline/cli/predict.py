@@ -44,17 +44,13 @@ def run(
         Score the rows even if most are unlike the training rows in some column.
     """
     check_outputs([output], [rule, data])
-    loaded, file_format, asked = (
-        load(rule),
-        format_of(output),
-        Asked(reasons, all_reasons, probability, interval),
-    )
+    loaded, file_format = load(rule), format_of(output)
+    asked = Asked(reasons, all_reasons, probability, interval)
     if all_reasons and not reasons:
         raise CutlineError("--all-reasons needs --reasons, to say how many.")
-    on_shift: OnShift = "allow" if allow_shift else "refuse" if loaded.target.labels else "warn"
+    on_shift: OnShift = "refuse" if loaded.target.labels else "warn"
+    if allow_shift:
+        on_shift = "allow"
     with destination(output) as file:
-        write(
-            predictions(loaded, data, reading, asked, keep or (), on_shift, file_format),
-            file_format,
-            file,
-        )
+        runs = predictions(loaded, data, reading, asked, keep or (), on_shift, file_format)
+        write(runs, file_format, file)

@@ -37,17 +37,15 @@ def costs_for_cap(rows: TrainingRows, cap: Cap) -> TwoClasses:
         log_odds = _tail_from(scores[is_bad], cap.rate)
     else:
         cut = cut_at_bad_rate(scores, is_bad, sample.mass, cap.rate)
-        log_odds = _tail_from(
-            scores[is_bad], min(float(np.mean(scores[is_bad] > cut)), _MOST_IN_TAIL)
-        )
+        share = min(float(np.mean(scores[is_bad] > cut)), _MOST_IN_TAIL)
+        log_odds = _tail_from(scores[is_bad], share)
     return TwoClasses(false_accept=math.exp(np.clip(log_odds, -_MOST_LOG_ODDS, _MOST_LOG_ODDS)))
 
 
 def _tail_from(scores: np.ndarray, share: float) -> float:
     """The score that this share exceeds, or enough rows to fit on if that is more."""
-    return float(
-        np.quantile(scores, 1 - min(max(share, _ROWS_IN_TAIL / len(scores)), max(share, 0.5)))
-    )
+    enough = min(_ROWS_IN_TAIL / len(scores), 0.5)
+    return float(np.quantile(scores, 1 - max(share, enough)))
 
 
 def cut_at_bad_rate(scores: np.ndarray, is_bad: np.ndarray, rows: np.ndarray, rate: float) -> float:

@@ -34,7 +34,7 @@ def _outcomes(sample: Chunk, target: Target) -> tuple[list[np.ndarray], float]:
     """The amount or the commonest labels, and how little of their variance a leak leaves."""
     if not target.labels:
         amounts = sample.numbers[target.name]
-        return [amounts] * (len(sample) >= _FEWEST_ROWS), _UNEXPLAINED_AMOUNT
+        return ([amounts] if len(sample) >= _FEWEST_ROWS else []), _UNEXPLAINED_AMOUNT
     classes = target.classes(sample)
     counts = np.bincount(classes)
     common = np.argsort(-counts)[:_LABELS_SUSPECTED]

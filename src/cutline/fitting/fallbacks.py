@@ -54,14 +54,16 @@ def with_least_for_gaps(
     kept, products = list[Weights](), dict[str, list[Weighted]]()
     for term, w in terms:
         term, w = _with_least_level(term, w)
-        for name in unseen.intersection(term.columns) if isinstance(term, Product) else ():
-            products.setdefault(name, []).append(Weighted(term, ((w.item(),),)))
+        if isinstance(term, Product):
+            for name in unseen.intersection(term.columns):
+                products.setdefault(name, []).append(Weighted(term, ((w.item(),),)))
         if not (isinstance(term, IsMissing) and term.column in unseen):
             kept.append((term, w))
     fills = {}
     for name in sorted(products):
         fills[name], shortfall = _least(name, products[name], sample, ranges[name])
-        kept += [(IsMissing(name), np.array([[shortfall]]))] * (shortfall < 0)
+        if shortfall < 0:
+            kept.append((IsMissing(name), np.array([[shortfall]])))
     return [(_changed(term, "fill", fills), w) for term, w in kept]
 
 

@@ -33,9 +33,8 @@ def families(rows: TrainingRows, features: str, spec: CardSpec) -> Sequence[Fami
         return [_linear(rows, features, checked_terms(rows, features))]
     if rows.objective.n_scores > 1:
         return list(_fixed_families(rows, most_lines=math.inf))
-    rivals = list(
-        _fixed_families(rows, max(_MOST_LINES_TO_TRY, 2 * len(rows.roles.numeric_inputs)))
-    )
+    most_lines = max(_MOST_LINES_TO_TRY, 2 * len(rows.roles.numeric_inputs))
+    rivals = list(_fixed_families(rows, most_lines))
     return _contenders(card_family(rows, spec), rivals)
 
 

@@ -75,9 +75,13 @@ def _from_weights(
     terms, intercepts, threshold = list(_by_term(model, W)), W[:, -1], 0.0
     if is_card:
         terms, start = card_lines(model, spec, survey.sample, in_points, slope)
-        intercepts, threshold = np.array([start * (not in_points)]), math.floor(-start) * in_points
-    # A named learner's decisions on training rows must stay exactly as it left them.
-    fewest = max(_FEWEST_RARE_ROWS, fewest_rows(len(survey.sample)) * is_card) if is_auto else 1
+        if in_points:  # A card in points has no start: that goes into its cut-off.
+            intercepts, threshold = np.zeros(1), math.floor(-start)
+        else:
+            intercepts = np.array([start])
+    fewest = 1  # A named learner's decisions on training rows must stay exactly as it left them.
+    if is_auto:
+        fewest = max(_FEWEST_RARE_ROWS, fewest_rows(len(survey.sample)) if is_card else 0)
     parts = tuple(
         Weighted(term, tuple(map(tuple, (w + 0.0).tolist())))
         for term, w in _with_fallbacks(terms, survey, options, fewest)

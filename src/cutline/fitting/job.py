@@ -34,6 +34,7 @@ from cutline.fitting.testing import (
 )
 from cutline.front import Rule
 from cutline.progress import stage
+from cutline.rule.formula import Formula
 from cutline.rule.guarantee import Guarantee
 from cutline.rule.profiles import profiles
 from cutline.rule.score_counts import ScoreCounts
@@ -51,7 +52,10 @@ def fit_rule(
     read_options: ReadOptions,
     entries: Mapping[str, ColumnEntry],
 ) -> Tested:
+    """A rule learnt from a table and tested on other rows. `entries` are the spec's columns."""
     level, tries = options.level(), options.checked_tries
+
+    # Which rows will test the rule is settled before anything is learnt.
     table, roles = read_training_table(data, target, options, read_options)
     trust = Trust(roles.groups, bool(options.keep_copies), bool(options.independent))
     with stage("Splitting"):
@@ -67,26 +71,21 @@ def fit_rule(
     model, search = learn(rows, options, spec)
     formula, scores = build_formula(model, rows, options, spec)
 
-    terms = roles.target, goal, level, tries, test.basis, test.scope, bool(options.approximate)
-    with stage("Testing"):
-        evidence = Evidence.gathered(Claimant(*terms), test.table, formula, test.splits)
-    note_untested(test, int(evidence.tallies[0].count.sum()))
-    evidence, guarantee = _certified(evidence, scores, survey, options)
-    if len(roles.target.labels) == 2:
-        evidence = evidence.with_references(
-            survey.sample, 1 / survey.rates[roles.target.classes(survey.sample)]
-        )
-    training = _record(survey, model, evidence, test, trust, seen)
+    approximate = bool(options.approximate)
+    claimant = Claimant(roles.target, goal, level, tries, test.basis, test.scope, approximate)
+    evidence, guarantee = _certified(claimant, formula, test, scores, survey, options)
+
     training = replace(
-        training,
+        _record(survey, model, evidence, test, trust, seen),
         search=search,
         scores=scores,
         reasons=stated_reasons(survey, entries),
         scale=options.points_scale and astuple(options.points_scale),
         asked=tuple(in_words(spec)),
     )
-    parts = roles.target, goal, guarantee, survey.roles.columns, evidence.formula
-    return Tested(Rule.sealed(*parts, training), evidence, survey.sample)
+    columns = survey.roles.columns  # A doubt may have left a key out of them.
+    rule = Rule.sealed(roles.target, goal, guarantee, columns, evidence.formula, training)
+    return Tested(rule, evidence, survey.sample)
 
 
 def _key_print(survey: Survey) -> KeyPrint | None:
@@ -97,15 +96,33 @@ def _key_print(survey: Survey) -> KeyPrint | None:
 
 
 def _certified(
-    evidence: Evidence, scores: ScoreCounts | None, survey: Survey, options: FitOptions
+    claimant: Claimant,
+    formula: Formula,
+    test: TestRows,
+    scores: ScoreCounts | None,
+    survey: Survey,
+    options: FitOptions,
 ) -> tuple[Evidence, Guarantee]:
-    """A cap's cut-off is the one thing that tested rows may set."""
-    claimant, cap = evidence.claimant, evidence.claimant.goal.cap
+    """The evidence of the tested rows, which holds the final formula, and their guarantee.
+
+    A cap's cut-off is the one thing that those rows may set.
+    """
+    target, cap = claimant.target, claimant.goal.cap
+    with stage("Testing"):
+        evidence = Evidence.gathered(claimant, test.table, formula, test.splits)
+    note_untested(test, int(evidence.tallies[0].count.sum()))
     if claimant.basis == "training":
-        evidence = evidence.cut_at(training_cut_off(evidence.tallies[0], cap)) if cap else evidence
-        return evidence, training_guarantee(claimant, evidence.tallies[0], survey, options)
-    evidence = evidence.under_cap(cap, scores) if cap else evidence
-    return evidence, evidence.guarantee()
+        if cap:
+            evidence = evidence.cut_at(training_cut_off(evidence.tallies[0], cap))
+        guarantee = training_guarantee(claimant, evidence.tallies[0], survey, options)
+    else:
+        if cap:
+            evidence = evidence.under_cap(cap, scores)
+        guarantee = evidence.guarantee()
+    if len(target.labels) == 2:
+        inverse_rates = 1 / survey.rates[target.classes(survey.sample)]
+        evidence = evidence.with_references(survey.sample, inverse_rates)
+    return evidence, guarantee
 
 
 def _record(

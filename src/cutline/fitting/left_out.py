@@ -37,7 +37,7 @@ def left_out(table: Table, inputs: list[str], wanted: Collection[str]) -> list[s
 
 
 def note_left_out(name: str, reason: str) -> None:
-    by_time = " To test on the latest rows, give --time." * (reason == _DATE)
+    by_time = " To test on the latest rows, give --time." if reason == _DATE else ""
     notes.warning("Left out column %r, which %s. To use it, give --use.%s", name, reason, by_time)
 
 

@@ -201,9 +201,9 @@ class FitOptions(
 
     @property
     def band_coverage(self) -> float:
-        return (
-            _DEFAULT_COVERAGE if self.coverage is None else parse_rate(self.coverage, "--coverage")
-        )
+        if self.coverage is None:
+            return _DEFAULT_COVERAGE
+        return parse_rate(self.coverage, "--coverage")
 
     def check_fits(self, objective: Objective) -> None:
         """Refuse options that mean nothing for this kind of target."""

@@ -171,16 +171,12 @@ def _read(
     known = [Column(name, "category", coded=True) for name in coded]
     known += [Column(name, "number") for name in named.weight]
     known += [Column(name, "ignored") for name in others]
+    only_amounts = [name for name in amounts if name not in inputs + named.weight]
     return read_table(
         source,
         read_options,
         known=known,
-        infer=[
-            named.target,
-            *inputs,
-            *named.time,
-            *(n for n in amounts if n not in inputs + named.weight),
-        ],
+        infer=[named.target, *inputs, *named.time, *only_amounts],
         categorical=set(named.categorical).intersection(inputs),
         inputs=set(inputs).difference(amounts, named.numeric),
         verbatim=[named.target, *filter(names_a_key, inputs + others)],

@@ -99,9 +99,9 @@ def _trends(survey: Survey, options: FitOptions) -> dict[str, Trend]:
 def _special(survey: Survey, given: str) -> tuple[list[str], float]:
     """The columns in which a number is a code, and the number."""
     column, _, text = given.rpartition("=")
-    names = (
-        [_input(survey, column, f"--special {given}")] if column else survey.roles.numeric_inputs
-    )
+    names = survey.roles.numeric_inputs
+    if column:
+        names = [_input(survey, column, f"--special {given}")]
     try:
         code = float(text)
     except ValueError:
@@ -121,10 +121,9 @@ def _checked(survey: Survey, name: str, entry: ColumnEntry) -> ColumnSpec:
     if entry.cuts:
         cells = survey.sample.numbers[name]
         cells = cells[~np.isin(cells, special)]
-        if idle := [
-            cut for cut in entry.cuts if not ((cells <= cut).any() and (cells > cut).any())
-        ]:
-            raise CutlineError(f"{place}.cuts has {idle[0]:g}, with no training row on one side.")
+        for cut in entry.cuts:
+            if not ((cells <= cut).any() and (cells > cut).any()):
+                raise CutlineError(f"{place}.cuts has {cut:g}, with no training row on one side.")
     groups = tuple(tuple(map(str, group)) for group in entry.groups)
     if groups:
         _check_groups(survey, name, list(chain(*groups)), f"{place}.groups")

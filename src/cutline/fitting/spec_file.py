@@ -36,9 +36,10 @@ def read_spec(spec: Any, known: Collection[str]) -> tuple[dict[str, Any], dict[s
     content = dict(spec) if isinstance(spec, Mapping) else _parsed(spec)
     columns = content.pop("columns", {})
     options = {str(key).replace("-", "_"): value for key, value in content.items()}
-    for key in options.keys() - set(known):
-        hint = suggestion(key, list(known))
-        raise CutlineError(f"The spec's entry {key!r} is no option of fit.{hint}")
+    for key in options:
+        if key not in known:
+            hint = suggestion(key, list(known))
+            raise CutlineError(f"The spec's entry {key!r} is no option of fit.{hint}")
     if not isinstance(columns, Mapping):
         raise CutlineError("The spec's entry 'columns' must hold a table for each column.")
     return options, {str(name): _entry(name, entry) for name, entry in columns.items()}

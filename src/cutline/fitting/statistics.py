@@ -50,7 +50,8 @@ def _chunk_counts(classes: partial[np.ndarray], terms: list[Term], chunk: Chunk)
 
 def _counts(chunk: Chunk, classes: np.ndarray, terms: list[Term]) -> np.ndarray:
     """Rows of a class below 0 are not counted."""
-    kind, counts = np.sign(classes) % 3, [np.empty((2, 0), int)]
+    kind = np.sign(classes) % 3  # 0 for the first label, 1 for the others, 2 for no training row.
+    counts = [np.empty((2, 0), int)]
     for term in terms:
         line = term.values(chunk) if term.has_levels else term.values(chunk) == 0
         cells = np.bincount(3 * line + kind, minlength=3 * term.width + 3)

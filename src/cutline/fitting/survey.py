@@ -139,21 +139,21 @@ def _sampling_rates(table: Table, roles: Roles, splits: Splits) -> np.ndarray:
     if table.rows <= budget:
         return np.ones(max(len(roles.target.labels), 1))
     chunks = table.chunks([roles.target.name, *splits.columns])
-    return sampling_rates(
-        chunks.total(partial(_count_training_rows, roles=roles, splits=splits)), budget
-    )
+    counts = chunks.total(partial(_count_training_rows, roles=roles, splits=splits))
+    return sampling_rates(counts, budget)
 
 
 def _look(
     chunk: Chunk, roles: Roles, splits: Splits, scan: RowScan, rates: np.ndarray, rate: float
 ) -> _Findings:
     labelled, classes = _checked_rows(chunk, roles), training_classes(chunk, roles, splits)
-    training, stated = classes >= 0, splits.stated
+    training, stated, row_rates = classes >= 0, splits.stated, rates.take(classes, mode="clip")
     hashes = chunk.row_hashes([roles.target.name, *roles.inputs])
-    sample, probe = (
-        chunk.take(np.flatnonzero(training & stated.sampled(chunk, own)))
-        for own in (rates.take(classes, mode="clip"), rate)
-    )
+    sample = chunk.take(np.flatnonzero(training & stated.sampled(chunk, row_rates)))
+    probe = chunk.take(np.flatnonzero(training & stated.sampled(chunk, rate)))
+    gaps = 0
+    if not stated.holds_any_out:
+        gaps = sum((chunk.is_missing(name) & labelled).any() for name in roles.inputs)
     return _Findings(
         scan(hashes, labelled, training),
         scan(hashes, labelled, labelled & ~training),
@@ -161,9 +161,7 @@ def _look(
         [sample],
         [probe],
         _extremes(chunk, np.flatnonzero(training), _measured(roles)),
-        0
-        if stated.holds_any_out
-        else sum((chunk.is_missing(n) & labelled).any() for n in roles.inputs),
+        gaps,
     )
 
 
@@ -185,7 +183,9 @@ def _measured(roles: Roles) -> list[str]:
 
 def _extremes(chunk: Chunk, rows: np.ndarray, names: list[str]) -> np.ndarray:
     extremes = np.full((len(names), 2), np.nan)
-    for ends, name in zip(extremes, names if len(rows) else (), strict=False):
+    if not len(rows):
+        return extremes
+    for ends, name in zip(extremes, names, strict=True):
         cells = chunk.numbers[name].take(rows)
         ends[:] = -np.fmin.reduce(cells), np.fmax.reduce(cells)
     return extremes

@@ -46,9 +46,8 @@ def stated_split(table: Table, roles: Roles, options: FitOptions) -> Split:
     unit = Unit.of_groups(roles.groups)
     if not (roles.time and share):
         return Split(share, seed, unit)
-    return Split(
-        0.0, seed, unit, latest_rows(table, roles.target, roles.time, options.test_from, share)
-    )
+    since = latest_rows(table, roles.target, roles.time, options.test_from, share)
+    return Split(0.0, seed, unit, since)
 
 
 def find_test_rows(
@@ -126,7 +125,8 @@ def _obstacle(seen: Guarantee, survey: Survey, options: FitOptions) -> str | Non
             all(column.kind != "category" for column in roles.columns)
         ),
         "no value may be missing, as fill-in values are learnt": survey.complete_columns,
-        "rows must be independent, and these may be in groups or be copies": seen.unit == "row"
-        and not seen.doubt,
+        "rows must be independent, and these may be in groups or be copies": (
+            seen.unit == "row" and not seen.doubt
+        ),
     }
     return next((condition for condition, holds in conditions.items() if not holds), None)

@@ -25,6 +25,7 @@ _NOT_IN_FORMAT_1 = (
     "by",
     "segments",
 )
+"""The guarantee's later fields, left out so that a format 1 rule is saved as it was read."""
 
 
 class _Heading(msgspec.Struct):

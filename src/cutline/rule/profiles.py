@@ -55,11 +55,10 @@ def profiles(
     for name, profile in found.items():
         bins = Bins.of(formula, name, profile)
         levels, has_two = bins.of_rows(sample), len(rates) == 2
-        rows, bad = (
-            _counts(levels, own, bins.width) for own in (weights, weights * (classes == 0))
-        )
+        rows = _counts(levels, weights, bins.width)
+        bad = _counts(levels, weights * (classes == 0), bins.width) if has_two else ()
         means = tuple(map(float, points.get(name, ())))
-        found[name] = replace(profile, rows=rows, bad=bad * has_two, points=means)
+        found[name] = replace(profile, rows=rows, bad=bad, points=means)
     return found
 
 
@@ -80,10 +79,8 @@ def _tenths(ordered: np.ndarray) -> list[float]:
     """Where most rows share one value, the fifths of the others too."""
     others = ordered[ordered != ordered[len(ordered) // 2]] if len(ordered) else ordered
     is_sparse = _FEWEST_OTHERS <= len(others) < len(ordered) / 2
-    return [
-        *quantile_cuts(ordered, 10).tolist(),
-        *quantile_cuts(others[: len(others) * is_sparse], 5).tolist(),
-    ]
+    cuts = quantile_cuts(ordered, 10).tolist()
+    return cuts + quantile_cuts(others, 5).tolist() if is_sparse else cuts
 
 
 def _own_cuts(formula: Formula, name: str) -> Iterator[float]:

@@ -43,10 +43,8 @@ class ScoreCounts(Stored, frozen=True):
             np.searchsorted(share, (np.arange(1, bands) + own) / bands * share[-1])
             for own in (-1 / 3, 1 / 3)
         )
-        low, high = (
-            low[low < len(values) - 1],
-            np.minimum(high[low < len(values) - 1] + 1, len(values) - 1),
-        )
+        last = len(values) - 1
+        low, high = low[low < last], np.minimum(high[low < last] + 1, last)
         under_all = values[0] - (np.ptp(values) or max(abs(values[0]), 1))
         cuts = np.unique(roundest(np.r_[under_all, values[low]], values[np.r_[0, high]]))
         cells = classes.astype(np.intp) * len(cuts) + np.searchsorted(cuts[1:], values)[value]

@@ -68,9 +68,8 @@ class BaseTerm(Stored, frozen=True, tag_field="kind"):
 
     def values(self, chunk: Chunk) -> np.ndarray:
         """Each row's number, or its level."""
-        return self.lowered(np.arange(self.width) if self.has_levels else np.ones(1)).evaluate(
-            chunk
-        )
+        weights = np.arange(self.width) if self.has_levels else np.ones(1)
+        return self.lowered(weights).evaluate(chunk)
 
     def name(self, kinds: Kinds) -> str:
         return self.subject

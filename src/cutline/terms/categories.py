@@ -43,18 +43,14 @@ class Categories(OfOneColumn, frozen=True, tag="categories"):
         named = self._named()
         keys, others = named.keys() - {""}, dict[str, int]()
         for key in filter(_WHOLE.fullmatch, named):
-            others |= dict.fromkeys(
-                (key.removesuffix(".0"), f"{key.removesuffix('.0')}.0"), named[key]
-            )
+            digits = key.removesuffix(".0")
+            others |= dict.fromkeys((digits, f"{digits}.0"), named[key])
         # A file may be read with its single quotes or without, by what else it holds.
         others |= {key[1:-1]: named[key] for key in named if re.fullmatch("'.+'", key)}
         for pair in _TRUTH_VALUES:
             for key, spellings in zip(pair, _TYPED_TRUTH, strict=True):
-                others |= (
-                    dict.fromkeys(spellings, named[key])
-                    if key in keys and keys <= set(pair)
-                    else {}
-                )
+                if key in keys and keys <= set(pair):
+                    others |= dict.fromkeys(spellings, named[key])
         return named | {key: level for key, level in others.items() if key not in named}
 
     def suits(self, kinds: Kinds) -> bool:

@@ -69,8 +69,8 @@ def heading(rule: Record) -> str:
         case TwoClasses():
             label = rule.target.labels[1].text
             total = "points" if rule.formula.whole_points else "score"
-            cut_off = exact(rule.threshold) + " + (cut-off)" * bool(rule.formula.cut_off_terms)
-            passes = f"{total} > {cut_off}"
+            moves = " + (cut-off)" if rule.formula.cut_off_terms else ""
+            passes = f"{total} > {exact(rule.threshold)}{moves}"
             if given := rule.given_score:
                 way = ">" if given[1] > 0 else "<"
                 passes = f"{column_name(given[0])} {way} {exact(rule.stated_threshold)}"
@@ -108,7 +108,7 @@ def fallbacks(rule: Record, part: Weighted) -> list[str]:
     """What one term's lines leave unsaid."""
     has_several = len(part.term.columns) > 1
     return [
-        f"{topic} {text}{f' ({column})' * has_several}."
+        f"{topic} {text} ({column})." if has_several else f"{topic} {text}."
         for topic, column, text in dict.fromkeys(part.term.remarks(rule.kinds, part.weights[0]))
     ]
 
@@ -126,9 +126,9 @@ def keys(rule: Record) -> list[str]:
     used = set(rule.formula.columns)
     times = dict.fromkeys(c.before for c in rule.columns if c.before and c.name in used)
     said = [f"Dates count as days before {time}." for time in times]
-    return said + ["The cut-off moves evenly between the amounts shown."] * bool(
-        rule.formula.cut_off_terms
-    )
+    if rule.formula.cut_off_terms:
+        said.append("The cut-off moves evenly between the amounts shown.")
+    return said
 
 
 def unused_columns(rule: Record) -> list[str]:

@@ -60,9 +60,9 @@ def _sides(target: Target) -> list[str]:
         for label in reversed(target.labels)
         if label.also
     ]
-    return (
-        said + ["Rows of any other label are left out of every claim."] * target.leaves_others_out
-    )
+    if target.leaves_others_out:
+        said.append("Rows of any other label are left out of every claim.")
+    return said
 
 
 def doubt_sentences(guarantee: Guarantee) -> list[str]:
@@ -96,7 +96,9 @@ def mistakes_table(guarantee: Guarantee, target: Target, goal: Goal) -> list[lis
 
 def _cost(goal: Goal, label: int) -> str:
     factor, amount = exact(goal.costs[label]), goal.amounts[label] if goal.amounts else None
-    return factor if amount is None else amount if factor == "1" else f"{factor} * {amount}"
+    if amount is None:
+        return factor
+    return amount if factor == "1" else f"{factor} * {amount}"
 
 
 def interval_sentences(rule: Record) -> list[str]:
@@ -135,7 +137,7 @@ def search_outcome(search: Search) -> str:
 
 def _confidence(guarantee: Guarantee) -> str:
     tries = f", allowing for {guarantee.tries} tries" if guarantee.tries > 1 else ""
-    about = "approximate, not proven: about " * (guarantee.method == "approximate")
+    about = "approximate, not proven: about " if guarantee.method == "approximate" else ""
     return f"({about}{percent(guarantee.confidence, 12)} confidence{tries})"
 
 
@@ -171,7 +173,9 @@ def _claims(guarantee: Guarantee, target: Target, goal: Goal, whole: bool) -> li
     if guarantee.max_loss is not None and (goal.max_loss or guarantee.bound is not None):
         where = "every figure" if goal.max_loss else "the bound"
         said.append(f"In {where}, a loss above {exact(guarantee.max_loss)} counts as that much.")
-    hidden = {measure} if whole else {measure, "bad_rate", "false_accept" * (measure == "bad_rate")}
+    hidden = {measure}
+    if not whole:
+        hidden.add("false_accept" if measure == "bad_rate" else "bad_rate")
     others = (item for item in guarantee.rates.items() if item[0] not in hidden)
     return said + [_rate_claim(name, rate, guarantee, target) for name, rate in others]
 

@@ -30,21 +30,12 @@ def _lines(rule: Record) -> list[list[str]]:
     weights = labels if len(labels) > 2 else ["points" if formula.whole_points else "weight"]
     rate = f"share of {labels[0]}" if len(labels) == 2 else ""
     table = [["column", "when", *weights, "rows", rate]]
-    table += [["(start)", "", *card.weights_text(formula.intercepts, _DIGITS), "", ""]] * any(
-        formula.intercepts
-    )
+    if any(formula.intercepts):
+        table.append(["(start)", "", *card.weights_text(formula.intercepts, _DIGITS), "", ""])
     for entry in card.all_entries(rule):
         for at, line in enumerate(entry.lines):
-            counts = (
-                "" if line.rows is None else f"{line.rows:,}",
-                "" if line.bad_rate is None else percent(line.bad_rate),
-            )
-            table.append(
-                [
-                    "" if at else entry.name,
-                    line.condition,
-                    *card.weights_text(line.weights, _DIGITS),
-                    *counts,
-                ]
-            )
+            rows = "" if line.rows is None else f"{line.rows:,}"
+            bad_rate = "" if line.bad_rate is None else percent(line.bad_rate)
+            points = card.weights_text(line.weights, _DIGITS)
+            table.append(["" if at else entry.name, line.condition, *points, rows, bad_rate])
     return table if rate else [row[:-1] for row in table]

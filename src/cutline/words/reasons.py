@@ -82,7 +82,8 @@ def _of_amounts(rule: Record, name: str, shares: list[Share]) -> _Amounts:
     subject = column_name(name)
     others = dict.fromkeys(n for part, _ in shares for n in part.term.columns if n != name)
     in_general = f"the value of {subject}"
-    in_general += f", together with {' and '.join(map(column_name, others))}" * bool(others)
+    if others:
+        in_general += f", together with {' and '.join(map(column_name, others))}"
     own = [(p, share) for p, share in shares if p.term.columns == (name,) and not _is_gap_only(p)]
     if len(own) == 1 and isinstance(term := own[0][0].term, Ranges) and own[0][1] > 0:
         return _of_ranges(rule, term, own[0][0], in_general)
@@ -122,7 +123,7 @@ def _is_gap_only(part: Weighted) -> bool:
 def _slope(part: Weighted) -> float:
     """Above 0 if the term only rises with its column, below 0 if it only falls, and else 0."""
     if isinstance(part.term, Product):
-        return part.weights[0][0] * (len(part.term.factors) == 1)
+        return part.weights[0][0] if len(part.term.factors) == 1 else 0.0
     rises = np.diff(part.weights[0][: len(getattr(part.term, "cuts", ())) + 1])
     return float(rises.sum()) if (rises >= 0).all() or (rises <= 0).all() else 0.0
 
@@ -143,10 +144,8 @@ def _of_categories(term: Categories, part: Weighted, stated: str | None) -> Word
     texts += [f"{subject} is missing", f"{subject} is a rare or unknown value"]
     levels, weights = term.level_of(), None
     if part.term is term:
-        keys = (*map(fold, values), "")
-        weights = tuple(
-            part.weights[0][k] for k in (*(levels.get(key, term.other) for key in keys), term.other)
-        )
+        named = [levels.get(key, term.other) for key in (*map(fold, values), "")]
+        weights = tuple(part.weights[0][level] for level in (*named, term.other))
     which = LookUp(term.column, each.level_of(), each.other, np.arange(each.width))
     return which, texts, weights
 

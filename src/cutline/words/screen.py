@@ -27,15 +27,8 @@ def screen(rule: Record, whole: bool) -> str:
     weighted = ["Weights were used in training only."] if rule.training.weight else []
     body = _every_line(rule) if whole else _main_lines(rule)
     claims = guarantee_text(rule.guarantee, rule.target, rule.goal, whole)
-    lines = [
-        _heading(rule),
-        *body,
-        "",
-        *claims.split("\n"),
-        *wrapped(cautions(rule)),
-        *search,
-        *weighted,
-    ]
+    lines = [_heading(rule), *body, "", *claims.split("\n")]
+    lines += [*wrapped(cautions(rule)), *search, *weighted]
     return "\n".join(map(visible, lines))
 
 
@@ -65,13 +58,15 @@ def aligned(table: Sequence[Sequence[str]], text_columns: int) -> list[str]:
         max((len(c) for c in cells if len(c) <= 60), default=0)
         for cells in zip(*table, strict=True)
     ]
-    return [
-        "  " + "   ".join(
+
+    def line(row: Sequence[str]) -> str:
+        cells = (
             cell.ljust(width) if at < text_columns else cell.rjust(width)
             for at, (cell, width) in enumerate(zip(row, widths, strict=True))
-        ).rstrip()
-        for row in table
-    ]  # fmt: skip
+        )
+        return "  " + "   ".join(cells).rstrip()
+
+    return list(map(line, table))
 
 
 def _class_heading(rule: Record) -> list[list[str]]:

@@ -71,7 +71,7 @@ def _of_ranges(
 ) -> Lines:
     changes = _changes([gate.term for gate, _ in gates], spec.cuts)  # type: ignore[misc]
     after = [top if top > cut else np.nextafter(cut, np.inf) for cut, top in changes]
-    outside = [*(group[0] for group in like.codes), *[np.nan] * like.has_line_for_gaps]
+    outside = [*(group[0] for group in like.codes), *([np.nan] if like.has_line_for_gaps else [])]
     cells = Chunk({like.column: np.array([-np.inf, *after, *outside])}, {}, np.arange(0))
     points = _from_zero(np.sum([w * g.lowered().evaluate(cells) for g, w in gates], 0), rounded)
     lines, weights = list[tuple[float, float]](), [points[0]]

@@ -38,7 +38,8 @@ def _amount(match: re.Match[str]) -> float:
 
 
 def _place(match: re.Match[str]) -> tuple[float, int]:
-    return _amount(match), -1 if match["below"] else 1 if match["above"] else 0
+    """The amount, and -1 for a key that lies below it or +1 for one above."""
+    return _amount(match), bool(match["above"]) - bool(match["below"])
 
 
 def _share_a_unit(matches: Iterable[re.Match[str]]) -> bool:

@@ -90,7 +90,8 @@ class Search:
 
     def _limits(self, terms: int) -> Limits:
         spec = self.spec
-        pairs = _MOST_PAIRS * spec.ramps if spec.max_pairs is None else spec.max_pairs
+        usual_pairs = _MOST_PAIRS if spec.ramps else 0
+        pairs = usual_pairs if spec.max_pairs is None else spec.max_pairs
         stated = sum(own.stated_terms for own in spec.columns.values())
         lines = np.inf if spec.max_terms else _MOST_LINES + stated
         terms = min(terms, spec.max_terms or _MOST_TERMS + stated)
@@ -113,7 +114,8 @@ class Search:
         prices = Prices(price, _RIDGE, dispersion, stated)
         pairs = {term.piece: term.values for term in card.terms if len(term.piece) > 1}
         by_size = [card.terms[t].piece for t in np.argsort(-np.abs(card.w[:-1]), kind="stable")]
-        for piece in promising_pairs(space, by_size, slope, curvature) if with_pairs else ():
-            if piece not in pairs and space.is_ample(values := space.values(piece)):
-                pairs[piece] = values
+        if with_pairs:
+            for piece in promising_pairs(space, by_size, slope, curvature):
+                if piece not in pairs and space.is_ample(values := space.values(piece)):
+                    pairs[piece] = values
         return Expansion(space, card.terms, pairs, curvature * scores + slope, curvature, prices)
