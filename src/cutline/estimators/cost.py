@@ -61,9 +61,8 @@ class CostClassifier(LinearClassifier):
         sample, sampled = _sample(objective, rows, generator(self.random_state))
         # A sample lacks the rarer columns of sparse rows.
         scaling = Scaling.learn(rows if rows.is_sparse else sampled, centred=self.fit_intercept)
-        family = linear_family(objective, rows)(
-            "", (), sample, sampled, scaling, self.fit_intercept
-        )
+        kind = linear_family(objective, rows)
+        family = kind("", (), sample, sampled, scaling, self.fit_intercept)
         model = select([family], sample, lambda _: rows.blocks())
         self._store(np.atleast_2d(model.w))
         self.intercept_ *= self.fit_intercept
@@ -75,9 +74,8 @@ class CostClassifier(LinearClassifier):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Each class's chance, whatever the costs."""
         scores, (found, offsets) = self.decision_function(X), self._calibration
-        return agreeing_probabilities(
-            found, scores + offsets, 0.0 if self._has_even_costs else None
-        )
+        even = 0.0 if self._has_even_costs else None
+        return agreeing_probabilities(found, scores + offsets, even)
 
 
 def _checked(rows: Rows, classes: int) -> Rows:

@@ -38,7 +38,9 @@ def matrix(estimator: Any, X: Any, reset: bool) -> Any:
         dtype=None if is_integer_array else list(FLOATS),
         ensure_all_finite=False,
     )
-    return from_sparse(X) if sparse.issparse(X) else from_integers(X) if is_integer_array else X
+    if sparse.issparse(X):
+        return from_sparse(X)
+    return from_integers(X) if is_integer_array else X
 
 
 def _has_the_fitted_names(estimator: Any, X: Any) -> bool:

@@ -66,11 +66,9 @@ class _Card(BaseEstimator):
         table = to_polars(X)
         if reset:
             self._columns = table.columns
-        return (
-            table
-            if table.columns == self._columns
-            else table.rename(dict(zip(table.columns, self._columns, strict=True)))
-        )
+        if table.columns == self._columns:
+            return table
+        return table.rename(dict(zip(table.columns, self._columns, strict=True)))
 
     def _fit(self, table: pl.DataFrame, y: np.ndarray, name: Any, **options: Any) -> None:
         given = {key: getattr(self, key) for key in _SHARED}
@@ -132,12 +130,8 @@ class Scorecard(ClassifierMixin, _Card):
         class_weight: Any = None,
         random_state: Any = 0,
     ) -> None:
-        self.features, self.special, self.categorical, self.use = (
-            features,
-            special,
-            categorical,
-            use,
-        )
+        self.features, self.special = features, special
+        self.categorical, self.use = categorical, use
         self.max_terms, self.max_columns, self.max_pairs = max_terms, max_columns, max_pairs
         self.up, self.down, self.free = up, down, free
         self.accept, self.scale, self.class_weight = accept, scale, class_weight
@@ -146,10 +140,8 @@ class Scorecard(ClassifierMixin, _Card):
     def fit(self, X: Any, y: Any) -> Self:
         table = self._table(X, reset=True)
         self.classes_, codes = classes_and_codes(y, table.height, self)
-        costs, index = (
-            class_costs(self.class_weight, self.classes_, codes, None),
-            class_indices(codes),
-        )
+        costs = class_costs(self.class_weight, self.classes_, codes, None)
+        index = class_indices(codes)
         options: dict[str, Any] = {"task": "classify", "accept": self.accept, "scale": self.scale}
         costs, self._weights = np.maximum(costs, _LEAST_COST), None
         if len(costs) == 2 and (np.ptp(costs) or self.scale is not None):
@@ -241,21 +233,16 @@ class ScorecardRegressor(RegressorMixin, _Card):
         use: Any = (),
         random_state: Any = 0,
     ) -> None:
-        self.features, self.special, self.categorical, self.use = (
-            features,
-            special,
-            categorical,
-            use,
-        )
+        self.features, self.special = features, special
+        self.categorical, self.use = categorical, use
         self.max_terms, self.max_columns, self.max_pairs = max_terms, max_columns, max_pairs
         self.up, self.down, self.free = up, down, free
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
         table = self._table(X, reset=True)
-        values = column_or_1d(
-            amounts(y if y is None else np.asarray(y), table.height, self), warn=True
-        )
+        given = amounts(None if y is None else np.asarray(y), table.height, self)
+        values = column_or_1d(given, warn=True)
         if len(values) < 2 or not np.isfinite(values).all():
             raise CutlineError("y needs more than 1 sample, and no NaN or infinity.")
         self._fit(table, values, getattr(y, "name", None), task="regress")

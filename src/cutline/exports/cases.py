@@ -1,7 +1,7 @@
 """Rows on every edge and fallback of a rule, with their right results."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -36,27 +36,23 @@ def cases_to_check(request: Request, file_format: str) -> pl.DataFrame:
     if not edges:
         raise CutlineError("This rule uses no column, so it has no cases to check.")
     alone = sum(map(len, edges.values()))
-    picks, first = (
-        {name: rng.integers(len(own), size=alone + _TRIED) for name, own in edges.items()},
-        0,
-    )
+    picks = {name: rng.integers(len(own), size=alone + _TRIED) for name, own in edges.items()}
+    first = 0
     for name, own in edges.items():
         picks[name][first : first + len(own)] = np.arange(len(own))
         first += len(own)
     inputs = pl.DataFrame([edges[name].gather(own) for name, own in picks.items()])
     inputs = _with_dates(inputs, request.inputs)
     results = _results(request, inputs)
-    margins = np.abs(results["score"] - results.get_column("cut_off", default=rule.threshold))
-    closest = np.argsort(np.asarray(margins), kind="stable")[
-        : _CLOSEST * (len(rule.target.labels) == 2)
-    ]
-    kept = np.union1d(np.arange(alone + _MIXED), closest)
+    kept = np.arange(alone + _MIXED)
+    if len(rule.target.labels) == 2:
+        margins = np.abs(results["score"] - results.get_column("cut_off", default=rule.threshold))
+        kept = np.union1d(kept, np.argsort(np.asarray(margins), kind="stable")[:_CLOSEST])
     number = pl.Series("case", np.arange(1, len(kept) + 1))
     expected = [own.gather(kept).alias(f"expected_{own.name}") for own in results]
     columns = [*inputs[kept], number, *expected]
-    cases = pl.DataFrame(
-        dict(zip(distinct_names(own.name for own in columns), columns, strict=True))
-    )
+    names = distinct_names(own.name for own in columns)
+    cases = pl.DataFrame(dict(zip(names, columns, strict=True)))
     if is_csv(file_format):
         _check_fit_for_csv(cases)
     return cases
@@ -84,21 +80,14 @@ def _edges(formula: Formula, column: Column, profile: Profile) -> pl.Series:
         [term] = [own for own in formula.categories if own.column == column.name]
         return pl.Series(column.name, _categories(term, column.coded), pl.String)
     marks = sorted({*_marks(formula, column.name), *(profile.within or ())} or {_SOME_DAY})
-    if column.kind == "date":
+    if is_date := column.kind == "date":
         marks = [round(mark * SECONDS_PER_DAY) / SECONDS_PER_DAY for mark in marks]
     reach = marks[-1] - marks[0] or max(abs(marks[0]), 1.0)
-    steps = (
-        1.0 if column.kind == "date" else float(f"{max(abs(mark), reach) / 1e6:.0e}")
-        for mark in marks
-    )
-    near = [
-        own for mark, step in zip(marks, steps, strict=True) for own in (mark - step, mark + step)
-    ]
-    between = [(a + b) / 2 for a, b in pairwise(marks)]
-    others = [*near, *between, marks[0] - reach, marks[-1] + reach]
-    others = [
-        float(round(own)) if column.kind == "date" else float(f"{own:.12g}") for own in others
-    ]
+    others = [marks[0] - reach, marks[-1] + reach, *((a + b) / 2 for a, b in pairwise(marks))]
+    for mark in marks:
+        step = 1.0 if is_date else float(f"{max(abs(mark), reach) / 1e6:.0e}")
+        others += [mark - step, mark + step]
+    others = [float(round(own)) if is_date else float(f"{own:.12g}") for own in others]
     return pl.Series(column.name, [*sorted({*marks, *others}), None], pl.Float64)
 
 
@@ -107,12 +96,7 @@ def _marks(formula: Formula, name: str) -> Iterator[float]:
     for part in (*formula.terms, *formula.cut_off_terms):
         for term in part.term.simple_terms:
             if isinstance(term, Ranges) and term.column == name:
-                yield from (
-                    *term.cuts,
-                    *term.tops,
-                    *term.blanks,
-                    *(c for own in term.codes for c in own),
-                )
+                yield from chain(term.cuts, term.tops, term.blanks, *term.codes)
             elif isinstance(term, Product):
                 yield from (factor.fill for factor in term.factors if factor.column == name)
 

@@ -61,4 +61,4 @@ def codes_among(column: Column, keys: Collection[str]) -> tuple[float, ...]:
     codes = tuple(dict.fromkeys(float(key) for key in keys if key[-1:].isdigit()))
     if not all(abs(code) < 2**53 for code in codes):
         raise CutlineError(f"The codes in {column.name!r} are too long to compare as numbers.")
-    return codes + column.missing_numbers * ("" in keys)
+    return codes + column.missing_numbers if "" in keys else codes

@@ -43,7 +43,8 @@ class Request:
     @property
     def about(self) -> list[str]:
         """The rule's first line, and a caution if it was edited."""
-        return [heading(self.rule)] + [f"There is no bound: {EDITED}."] * self.rule.edited
+        caution = [f"There is no bound: {EDITED}."] if self.rule.edited else []
+        return [heading(self.rule), *caution]
 
 
 def inexpressible(node: tree.PythonOnly, form: str) -> CutlineError:

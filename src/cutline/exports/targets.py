@@ -44,11 +44,9 @@ def export(rule: Record, to: str, options: ExportOptions, output: PathLike | Non
             drafts.enter_context(replacing(output)).write(content)
         if cases is not None:
             file_format = format_of(cases)
-            write(
-                [prepared(cases_to_check(request, file_format), file_format)],
-                file_format,
-                drafts.enter_context(replacing(cases)),
-            )
+            table = cases_to_check(request, file_format)
+            file = drafts.enter_context(replacing(cases))
+            write([prepared(table, file_format)], file_format, file)
     return written
 
 

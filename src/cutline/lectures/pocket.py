@@ -41,40 +41,36 @@ def run(
         raise CutlineError("--digits takes two different digits, as in --digits 1 5.")
     train, tested = load_pair(data, test, pair, rng)
     # Pocket makes the perceptron's own updates, so one trace tells of both.
-    trace = (
-        Pocket(updates, start="zero", trace=True, random_state=rng)
-        .fit(train.features, train.labels)
-        .trace_
-    )
+    learner = Pocket(updates, start="zero", trace=True, random_state=rng)
+    trace = learner.fit(train.features, train.labels).trace_
     assert trace is not None
     errors = np.array([trace.e_in, trace.e_out(tested.features, tested.labels)])
     curves = {"perceptron": errors, "pocket": errors[:, trace.pocketed]}
     best = OptimalClassifier().fit(train.features, train.labels)
 
-    proof = "proven: no line does better" if best.optimal_ else "the best found"
-    results = [
-        Result(f"{name}_{key}", f"{name.title()}: {label}", curve[at, -1])
-        for name, curve in curves.items()
-        for at, (key, label) in enumerate((("e_in", "E_in"), ("e_out", "E_out")))
-    ] + [
-        Result(
-            "perceptron_mean_e_out",
-            "Perceptron: mean E_out on the way",
-            errors[1].mean(),
-            "where it stops is luck",
-        ),
-        Result(
-            "optimal_e_in", "Fewest mistakes: E_in", best.train_cost_ / len(train.labels), proof
-        ),
-        Result(
-            "optimal_e_out",
-            "Fewest mistakes: E_out",
-            1 - best.score(tested.features, tested.labels),
-        ),
-    ]
+    results = _results(curves, best, train, tested)
     counts = f"{len(train.labels):,} training images and {len(tested.labels):,} test images"
     found = _Found(train, pair, trace, best, curves)
     return Lesson(f"Digits {pair[0]} v {pair[1]}: {counts}", results, SLIDES, found)
+
+
+def _results(
+    curves: dict[str, np.ndarray], best: OptimalClassifier, train: Digits, tested: Digits
+) -> list[Result]:
+    results = []
+    for name, (e_in, e_out) in curves.items():
+        results.append(Result(f"{name}_e_in", f"{name.title()}: E_in", e_in[-1]))
+        results.append(Result(f"{name}_e_out", f"{name.title()}: E_out", e_out[-1]))
+    mean, luck = curves["perceptron"][1].mean(), "where it stops is luck"
+    e_in = best.train_cost_ / len(train.labels)
+    e_out = 1 - best.score(tested.features, tested.labels)
+    proof = "proven: no line does better" if best.optimal_ else "the best found"
+    return [
+        *results,
+        Result("perceptron_mean_e_out", "Perceptron: mean E_out on the way", mean, luck),
+        Result("optimal_e_in", "Fewest mistakes: E_in", e_in, proof),
+        Result("optimal_e_out", "Fewest mistakes: E_out", e_out),
+    ]
 
 
 def _draw_images(axes: Any, train: Digits, pair: Sequence[int]) -> None:

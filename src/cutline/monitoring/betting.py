@@ -58,9 +58,8 @@ class Claim:
 
     @property
     def loss(self) -> pl.Expr:
-        return (
-            pl.col("loss") if self.measure == "cost" else is_wrong.cast(pl.Float64)
-        ) * self.counted
+        loss = pl.col("loss") if self.measure == "cost" else is_wrong.cast(pl.Float64)
+        return loss * self.counted
 
     @property
     def estimate(self) -> pl.Expr:
@@ -76,9 +75,8 @@ def stored_claims(rule: Record, ledger: pl.DataFrame) -> list[Claim]:
     if guarantee.measure == "band":
         return [Claim("band", None if guarantee.bound is None else 1 - (guarantee.coverage or 0))]
     costs = (0.0, *goal.largest_costs) if goal.amounts else goal.costs
-    claims = {
-        guarantee.measure: Claim(guarantee.measure, guarantee.bound, (min(costs), max(costs)))
-    }
+    own = Claim(guarantee.measure, guarantee.bound, (min(costs), max(costs)))
+    claims = {own.measure: own}
     if len(rule.target.labels) != 2:
         return list(claims.values())
     claims.setdefault("bad_rate", Claim("bad_rate", _bad_rate_bound(rule)))
@@ -90,12 +88,12 @@ def stored_claims(rule: Record, ledger: pl.DataFrame) -> list[Claim]:
 
 def _is_lenders(ledger: pl.DataFrame) -> bool:
     """Whether outcomes are mostly known for accepted rows, and not just for one label."""
-    rows = pl.col("rows")
-    shares = (
-        (rows * (own & is_labelled)).sum() / (rows * own).sum()
-        for own in (is_accepted, ~is_accepted)
-    )
-    accepted, rejected = (share or 0.0 for share in (ledger.select(own).item() for own in shares))
+
+    def share_labelled(among: pl.Expr) -> float:
+        rows = pl.col("rows") * among
+        return ledger.select((rows * is_labelled).sum() / rows.sum()).item() or 0.0
+
+    accepted, rejected = share_labelled(is_accepted), share_labelled(~is_accepted)
     has_bad = ledger.select((is_accepted & is_wrong).any()).item()
     return bool(rejected < accepted / 2 and (has_bad or not rejected))
 

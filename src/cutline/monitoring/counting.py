@@ -52,9 +52,8 @@ class Counts:
 
     def __add__(self, other: "Counts") -> "Counts":
         both = self.periods.keys() & other.periods.keys()
-        periods = (
-            self.periods | other.periods | {p: self.periods[p] + other.periods[p] for p in both}
-        )
+        added = {key: self.periods[key] + other.periods[key] for key in both}
+        periods = self.periods | other.periods | added
         limits.PERIODS.check(len(periods), "The column of times")
         ledgers = self.ledgers + other.ledgers
         if sum(map(len, ledgers[1:])) > max(len(ledgers[0]), 10_000):
@@ -97,16 +96,7 @@ class Counting:
         given = [part.contributions(chunk) for part in formula.terms]
         scores = formula.finite_scores(chunk, given)
         decided = self.rule.objective.decide(scores, formula.cut_offs(chunk))
-        if self.score_cuts is None:
-            bands = by_period.counts(
-                decided * bool(self.rule.target.labels), max(self.rule.objective.n_labels, 1)
-            )
-        else:
-            band = sum(
-                ((scores[0] > cut).view(np.uint8) for cut in self.score_cuts),
-                np.zeros(len(chunk), np.uint8),
-            )
-            bands = by_period.counts(band, len(self.score_cuts) + 1)
+        bands = by_period.counts(*self._bands(scores, decided))
         columns = [by_period.counts(own.of_rows(chunk), own.width) for own in self.bins.values()]
         sums = formula.by_column([by_period.totals(own) for own in given])
         points = np.zeros((len(self.bins), len(scores), len(periods)))
@@ -120,6 +110,16 @@ class Counting:
             [self._ledger(chunk, periods, place, decided)],
             segment_spellings(chunk, self.by) if self.by else Counter(),
         )
+
+    def _bands(self, scores: np.ndarray, decided: np.ndarray) -> tuple[np.ndarray, int]:
+        """Each row's band of the score, and the number of bands."""
+        if self.score_cuts is None and self.rule.target.labels:
+            return decided, self.rule.objective.n_labels
+        cuts = () if self.score_cuts is None else self.score_cuts
+        band = np.zeros(len(decided), np.uint8)
+        for cut in cuts:
+            band += (scores[0] > cut).view(np.uint8)
+        return band, len(cuts) + 1
 
     def _ledger(
         self, chunk: Chunk, periods: np.ndarray, place: np.ndarray, decided: np.ndarray
@@ -151,19 +151,15 @@ class Counting:
         kind = (decided == 1).view(np.int8) * (len(target.labels) == 2)
         if not self.has_labels:
             return kind, None
-        labelled, truth = (
-            check_labelled(chunk, target, self.unit.columns * (self.unit.name == "group")),
-            target.truth(chunk),
-        )
+        groups = self.unit.columns if self.unit.name == "group" else ()
+        labelled, truth = check_labelled(chunk, target, groups), target.truth(chunk)
         if target.labels:
             wrong = labelled & (decided != truth)
         else:
-            wrong = np.abs(truth - decided) > (
-                np.inf if rule.guarantee.bound is None else rule.guarantee.bound
-            )
-        kind = (
-            kind + labelled.view(np.int8) * np.int8(LABELLED) + wrong.view(np.int8) * np.int8(WRONG)
-        )
+            band = np.inf if rule.guarantee.bound is None else rule.guarantee.bound
+            wrong = np.abs(truth - decided) > band
+        kind = kind + labelled.view(np.int8) * np.int8(LABELLED)
+        kind += wrong.view(np.int8) * np.int8(WRONG)
         if not rule.goal.amounts:
             return kind, None
         rule.goal.check_amounts(chunk, labelled)

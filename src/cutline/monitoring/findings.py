@@ -66,11 +66,11 @@ class Findings:
 
     @cached_property
     def others_broken(self) -> list[Claim]:
-        logs = (self._log_evidence(claim, self.ledger).max() for claim in self._claims[1:])
+        """The rule's other bounds that the outcomes contradict."""
         return [
-            c
-            for c, log in zip(self._claims[1:], logs, strict=True)
-            if log >= self._log_needed_by_others
+            claim
+            for claim in self._claims[1:]
+            if self._log_evidence(claim, self.ledger).max() >= self._log_needed_by_others
         ]
 
     @property
@@ -89,19 +89,13 @@ class Findings:
     @cached_property
     def stretches(self) -> list[Stretch]:
         """Each period, and then all of them. Delta is spent so that it lasts for any number."""
-        delta = (
-            (1 - self.rule.guarantee.confidence) * _SHIFTS_SHARE / 2 / (len(self.counting.bins) + 2)
-        )
+        tests = len(self.counting.bins) + 2  # Each column, the score and the decisions.
+        delta = (1 - self.rule.guarantee.confidence) * _SHIFTS_SHARE / 2 / tests
         ledgers = self.ledger.partition_by("period", maintain_order=True)
-        found = [
-            Stretch(
-                self.counting.calendar.name(key),
-                self.counts.periods[key],
-                self._cases(own),
-                delta / (j * (j + 1)),
-            )
-            for j, (key, own) in enumerate(zip(self._keys.tolist(), ledgers, strict=True), 1)
-        ]
+        found = []
+        for j, (key, own) in enumerate(zip(self._keys.tolist(), ledgers, strict=True), 1):
+            name, counts = self.counting.calendar.name(key), self.counts.periods[key]
+            found.append(Stretch(name, counts, self._cases(own), delta / (j * (j + 1))))
         whole = reduce(operator.add, (stretch.counts for stretch in found))
         return [*found, Stretch(ALL_ROWS, whole, self._cases(self.ledger), found[-1].delta)]
 
@@ -150,11 +144,10 @@ class Findings:
             for at, (name, rows) in enumerate(self.rows_by_column(stretch).items()):
                 bins, shares = self.counting.bins[name], rows / rows.sum()
                 psi, alarm = self._stability(references[name], rows, stretch)
-                odd = (
-                    shares[list(own)].sum() if own else None for own in (bins.unseen, bins.outside)
-                )
+                unseen = shares[list(bins.unseen)].sum() if bins.unseen else None
+                outside = shares[list(bins.outside)].sum() if bins.outside else None
                 moved = self._moved(name, stretch.counts.points[at] / rows.sum())
-                lines.append((stretch.name, name, psi, shares[-1], *odd, moved, alarm))
+                lines.append((stretch.name, name, psi, shares[-1], unseen, outside, moved, alarm))
         return pl.DataFrame(lines, _COLUMN_SCHEMA, orient="row")
 
     @cached_property
@@ -177,6 +170,7 @@ class Findings:
         )
         logs = self._log_evidence(self.claim, self.ledger)
         broken = np.maximum.accumulate(np.r_[logs, logs[-1]]) >= self._log_needed
+        evidence = np.exp(np.r_[logs, logs.max()].clip(max=_MOST_LOG_EVIDENCE))
         by_period = self.ledger.group_by("period", maintain_order=True).agg(*self._results)
         table = pl.concat([by_period.drop("period"), self.ledger.select(*self._results)])
         return table.select(
@@ -184,9 +178,7 @@ class Findings:
             pl.all(),
             psi=pl.Series(psi, dtype=pl.Float64),
             moved_most=pl.Series(self._moved_most(), dtype=pl.String),
-            evidence=pl.Series(
-                np.exp(np.r_[logs, logs.max()].clip(max=_MOST_LOG_EVIDENCE))
-            ).fill_nan(None),
+            evidence=pl.Series(evidence).fill_nan(None),
             score_shifted=pl.Series(shifted),
             decisions_shifted=pl.Series(self._decisions_shifted(table)),
             bound_broken=pl.Series(broken),
@@ -202,11 +194,10 @@ class Findings:
         ]
 
     def _moved_most(self) -> list[str | None]:
-        size = len(self.counting.bins)
-        moves = (
-            self.history["points"].abs().fill_null(0).to_numpy().reshape(len(self.stretches), size)
-        )
-        return [list(self.counting.bins)[own.argmax()] if own.any() else None for own in moves]
+        names = list(self.counting.bins)
+        moves = self.history["points"].abs().fill_null(0).to_numpy()
+        by_stretch = moves.reshape(len(self.stretches), len(names))
+        return [names[own.argmax()] if own.any() else None for own in by_stretch]
 
     @property
     def _results(self) -> list[pl.Expr]:
@@ -236,7 +227,7 @@ class Findings:
 
     @property
     def _log_needed(self) -> float:
-        share = 1 - _OTHERS_SHARE * bool(self._claims[1:] or self._segment_bounds)
+        share = 1 - _OTHERS_SHARE if self._claims[1:] or self._segment_bounds else 1
         return -math.log((1 - self.rule.guarantee.confidence) * share)
 
     @property

@@ -34,19 +34,21 @@ class Calendar:
         else:  # Days are few, so each is looked up once.
             first = np.floor(times.min())
             day = (times - first).astype(np.intp)
-            days = np.flatnonzero(present := np.bincount(day))
-            periods, present[days] = np.unique(
-                self._of_days(days + int(first)), return_inverse=True
-            )
-            places = present.take(day)
+            days = np.flatnonzero(np.bincount(day))
+            place_of_day = np.zeros(days[-1] + 1, np.intp)
+            of_days = self._of_days(days + int(first))
+            periods, place_of_day[days] = np.unique(of_days, return_inverse=True)
+            places = place_of_day.take(day)
         limits.PERIODS.check(len(periods), f"Column {self.column!r}")
         return periods.astype(float), places
 
     def _of_days(self, days: np.ndarray) -> np.ndarray:
-        if self.every in ("day", "week"):
-            return days - (days - _FIRST_MONDAY) % 7 * (self.every == "week")
+        if self.every == "day":
+            return days
+        if self.every == "week":
+            return days - (days - _FIRST_MONDAY) % 7
         months = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-        return months - months % 3 * (self.every == "quarter")
+        return months - months % 3 if self.every == "quarter" else months
 
     def name(self, period: float) -> str:
         """A week goes by its Monday."""

@@ -52,18 +52,16 @@ def count_rows(
     source = open_source(data, read_options, [*names, rule.target.name])
     source.check_positions(names, rule.target.name)
     time = one_column(options.time, "--time") or _if_there(rule.training.time, source)
-    by, unit = (
-        one_column(options.by, "--by") or _if_there(rule.training.by, source),
-        _unit(rule, options, source),
-    )
+    by = one_column(options.by, "--by") or _if_there(rule.training.by, source)
+    unit = _unit(rule, options, source)
     has_labels = _if_there(rule.target.name, source) is not None
 
-    typed = [*rule.formula.columns, *rule.goal.columns * has_labels]
-    typed += [
-        n for n in (*as_list(time), *unit.columns) if rule.kinds.get(n, "ignored") != "ignored"
-    ]
-    columns = [*with_anchors(rule.columns, typed), *[rule.target.column] * has_labels]
-    known = {column.name: column for column in columns}
+    typed = rule.formula.columns + (rule.goal.columns if has_labels else [])
+    dividing = [*as_list(time), *unit.columns]
+    typed += [name for name in dividing if rule.kinds.get(name, "ignored") != "ignored"]
+    known = {column.name: column for column in with_anchors(rule.columns, typed)}
+    if has_labels:
+        known[rule.target.name] = rule.target.column
     for name in filter(None, (*unit.columns, by)):
         known.setdefault(name, Column(name, "category", coded=True))
     inferred = [time] if time and time not in known else []
@@ -71,14 +69,8 @@ def count_rows(
 
     scores = rule.trusted_training.scores
     cuts = scores.cuts_at(scores.tenths) if scores else None
-    counting = Counting(
-        rule,
-        _calendar(table, time, options.every),
-        unit,
-        table.columns[by] if by else None,
-        has_labels,
-        cuts,
-    )
+    calendar, by_column = _calendar(table, time, options.every), table.columns[by] if by else None
+    counting = Counting(rule, calendar, unit, by_column, has_labels, cuts)
     with stage("Counting"), table.locating():
         return counting, table.chunks([*known, *inferred]).total(counting)
 
@@ -116,4 +108,4 @@ def _calendar(table: Table, time: str | None, every: Every | None) -> Calendar:
         raise CutlineError(
             f"The rule counts {time!r} as days before another column. Give that one."
         )
-    return Calendar(time, every or "month" if has_dates else None)
+    return Calendar(time, (every or "month") if has_dates else None)

@@ -81,10 +81,8 @@ class Monitoring:
 def _bins(findings: Findings) -> pl.DataFrame:
     lines = []
     for name, rows in findings.rows_by_column(findings.stretches[-1]).items():
-        reference, names = (
-            findings.column_reference(name),
-            findings.counting.bins[name].names(findings.rule.kinds),
-        )
+        reference = findings.column_reference(name)
+        names = findings.counting.bins[name].names(findings.rule.kinds)
         before = reference.rows.tolist() if reference else [None] * len(names)
         lines += [
             (name, *own) for own in zip(names, before, rows.tolist(), strict=True) if any(own[1:])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -17,6 +18,8 @@ from cutline.words.screen import aligned, wrapped
 from cutline.words.segments import measure_text
 
 Table = list[list[str]]
+_Layout = dict[str, tuple[str, Callable[[Any], str]]]
+"""By a frame's column, its heading and how its values are shown."""
 
 _MOST_ON_SCREEN = 24
 _MANY = 0.1
@@ -68,9 +71,8 @@ def _broken_bounds(findings: Findings) -> list[str]:
 def alarms(findings: Findings) -> list[str]:
     """Each kind of alarm, at the first period that shows it."""
     said, periods = _broken_bounds(findings), findings.periods
-    for row in (
-        periods.filter(pl.col("score_shifted") | pl.col("decisions_shifted")).head(1).to_dicts()
-    ):
+    moved = periods.filter(pl.col("score_shifted") | pl.col("decisions_shifted"))
+    for row in moved.head(1).to_dicts():
         cause = f" Column {row['moved_most']!r} moved it most." if row["moved_most"] else ""
         if row["score_shifted"]:
             said.append(f"The score {_shifted(row)}.{cause}")
@@ -88,7 +90,7 @@ def _column_alarm(row: dict[str, Any]) -> str:
         "gaps": "are missing",
     }
     odd = max(signs, key=lambda key: row[key] or 0)
-    sign = f" {percent(row[odd])} of its values {signs[odd]}." if (row[odd] or 0) >= 0.1 else ""
+    sign = f" {percent(row[odd])} of its values {signs[odd]}." if (row[odd] or 0) >= _MANY else ""
     return f"Column {row['column']!r} {_shifted(row)}.{sign}"
 
 
@@ -96,11 +98,8 @@ def notes(findings: Findings) -> list[str]:
     """What was tested, and what could not be."""
     if not findings.can_alarm:
         return ["Pairs of subjects raise no alarm. Test them with `cutline certify`."]
-    said, rule, whole = (
-        _outcome_notes(findings),
-        findings.rule,
-        findings.periods.row(-1, named=True),
-    )
+    said, rule = _outcome_notes(findings), findings.rule
+    whole = findings.periods.row(-1, named=True)
     if whole["moved_most"] and not findings.periods["score_shifted"].any():
         said.append(f"Column {whole['moved_most']!r} moved the mean score most.")
     rows = rule.training.rows
@@ -144,7 +143,7 @@ def _outcome_notes(findings: Findings) -> list[str]:
     return said
 
 
-def _table(frame: pl.DataFrame, layout: dict[str, tuple[str, Callable[[Any], str]]]) -> Table:
+def _table(frame: pl.DataFrame, layout: _Layout) -> Table:
     """The columns of a frame that have any value, each with its heading and its way to be shown."""
     kept = {
         key: own for key, own in layout.items() if key in frame and frame[key].is_not_null().any()
@@ -160,49 +159,45 @@ def _count(rows: int) -> str:
 
 
 def _mark(alarm: bool) -> str:
-    return "ALARM" * alarm
+    return "ALARM" if alarm else ""
 
 
 def _evidence(evidence: float) -> str:
-    return "over 1,000" if evidence > 1000 else "under 1" if evidence < 1 else figure(evidence, 2)
+    if evidence > 1000:
+        return "over 1,000"
+    return "under 1" if evidence < 1 else figure(evidence, 2)
 
 
-def _results(findings: Findings) -> dict[str, tuple[str, Callable[[Any], str]]]:
-    layout: dict[str, tuple[str, Callable[[Any], str]]] = {
+def _results(findings: Findings) -> _Layout:
+    layout: _Layout = {
         "rows": ("rows", _count),
         "accepted": (wording(findings.rule.target).accepted, percent),
         "psi": ("stability", _index),
     }
     if findings.has_outcomes:
-        layout |= {
-            "labelled": ("outcomes", _count),
-            "estimate": (
-                measure_name(findings.claim.measure, findings.rule.target),
-                _shown(findings.claim.measure, findings.rule.target),
-            ),
-        }
+        measure, target = findings.claim.measure, findings.rule.target
+        layout["labelled"] = "outcomes", _count
+        layout["estimate"] = measure_name(measure, target), _shown(measure, target)
     return layout
 
 
 def periods_table(findings: Findings, periods: pl.DataFrame) -> Table:
     """The first row is of the rows that tested the rule."""
-    last: dict[str, Any] = {"evidence": ("evidence", _evidence), "alarm": ("", _mark)}
+    last: _Layout = {"evidence": ("evidence", _evidence), "alarm": ("", _mark)}
     heading, *rows = _table(periods, {"period": ("", str)} | _results(findings) | last)
-    guarantee, before = findings.rule.guarantee, {}
+    guarantee = findings.rule.guarantee
     if len(guarantee.counts) == 2 and guarantee.tested:
+        name = "(training rows)" if guarantee.basis == "training" else "(tested rows)"
         accepted = percent((guarantee.counts[0][1] + guarantee.counts[1][1]) / guarantee.tested)
-        before = {
-            0: "(training rows)" if guarantee.basis == "training" else "(tested rows)",
-            1: _count(guarantee.tested),
-            2: accepted,
-        }
-    return [heading, *[[before.get(at, "") for at in range(len(heading))]] * bool(before), *rows]
+        before = [name, _count(guarantee.tested), accepted, *[""] * len(heading)]
+        rows.insert(0, before[: len(heading)])
+    return [heading, *rows]
 
 
 def columns_table(findings: Findings, columns: pl.DataFrame) -> Table:
     moved = "points moved" if findings.rule.formula.whole_points else "score moved"
     shares = {"gaps": "missing", "unseen": "unknown", "outside": "out of range"}
-    layout: dict[str, Any] = {"column": ("", str), "psi": ("stability", _index)}
+    layout: _Layout = {"column": ("", str), "psi": ("stability", _index)}
     layout |= {key: (heading, lambda share: percent(share, 2)) for key, heading in shares.items()}
     return _table(
         columns, layout | {"points": (moved, lambda own: signed(own, 2)), "alarm": ("", _mark)}
@@ -210,16 +205,10 @@ def columns_table(findings: Findings, columns: pl.DataFrame) -> Table:
 
 
 def segments_table(findings: Findings) -> Table:
-    last: dict[str, Any] = {
-        "bound": (
-            "its bound",
-            lambda own: _shown(findings.claim.measure, findings.rule.target)(own, up=True),
-        ),
-        "alarm": ("", _mark),
-    }
-    return _table(
-        findings.segments, {"value": (findings.counting.by_name, str)} | _results(findings) | last
-    )
+    bound = partial(_shown(findings.claim.measure, findings.rule.target), up=True)
+    first: _Layout = {"value": (findings.counting.by_name, str)}
+    last: _Layout = {"bound": ("its bound", bound), "alarm": ("", _mark)}
+    return _table(findings.segments, first | _results(findings) | last)
 
 
 def screen(alarms: list[str], tables: dict[str, Table], notes: list[str]) -> str:
@@ -227,8 +216,8 @@ def screen(alarms: list[str], tables: dict[str, Table], notes: list[str]) -> str
     way = "--report or --json" if is_a_command() else "its tables"
     lines = wrapped([f"ALARM: {alarm}" for alarm in alarms] or ["No alarm."])
     for title, (heading, *rows) in tables.items():
-        hidden = max(len(rows) - _MOST_ON_SCREEN, 0) * (title != "Segments")
+        hidden = 0 if title == "Segments" else max(len(rows) - _MOST_ON_SCREEN, 0)
         rows = rows[hidden:] if title == "Periods" else rows[: len(rows) - hidden]
-        more = [f"  ... {hidden:,} more (see {way})"] * bool(hidden)
+        more = [f"  ... {hidden:,} more (see {way})"] if hidden else []
         lines += ["", *aligned([heading, *rows], 1), *more]
     return "\n".join(map(visible, [*lines, "", *wrapped(notes)]))

@@ -42,8 +42,10 @@ def how_it_was_made(rule: Record) -> list[str]:
         )
     else:
         said.append(f"There was one candidate: {training.learner}.")
-    said += [search_outcome(training.search)] if training.search else []
-    said += ["Weights were used in training only."] * bool(training.weight)
+    if training.search:
+        said.append(search_outcome(training.search))
+    if training.weight:
+        said.append("Weights were used in training only.")
     return [*said, *_scale(rule)]
 
 
@@ -51,11 +53,8 @@ def _scale(rule: Record) -> Iterator[str]:
     found, formula = rule.formula.calibration, rule.formula
     if not (found and found.slope > 0 and formula.whole_points) or rule.edited:
         return
-    points, odds, to_double = rule.training.scale or (
-        round(-found.offset / found.slope),
-        1,
-        math.log(2) / found.slope,
-    )
+    at_even_odds = round(-found.offset / found.slope), 1, math.log(2) / found.slope
+    points, odds, to_double = rule.training.scale or at_even_odds
     label = rule.target.labels[1].text
     yield (
         f"At {exact(points)} points the odds of {label} are {exact(odds)} to 1, and every "
@@ -68,12 +67,10 @@ def what_the_claims_rest_on(rule: Record) -> list[str]:
     if method := _METHODS.get(guarantee.method):
         said.append(f"The method is {method}, on {guarantee.rows:,} {guarantee.unit}s.")
     if guarantee.basis != "training":
-        cut_off = " They set at most the cut-off, which the method allows for." * bool(
-            rule.goal.cap
-        )
-        said.append(
-            f"The tested rows had no say in the terms, the learner or the weights.{cut_off}"
-        )
+        no_say = "The tested rows had no say in the terms, the learner or the weights."
+        if rule.goal.cap:
+            no_say += " They set at most the cut-off, which the method allows for."
+        said.append(no_say)
     tries = "no other rule was" if guarantee.tries == 1 else f"at most {guarantee.tries} rules were"
     return [
         *said,

@@ -40,7 +40,8 @@ def _one_per_group(rule: Record, sample: Chunk) -> Chunk:
 
 def residuals(rule: Record, sample: Chunk) -> Figure:
     rows, (figure, axes) = _one_per_group(rule, sample), _axes("Residuals")
-    predicted, tails = rule.formula.scores(rows)[0], [10, 25][len(rows) < _ROWS_FOR_DECILES :]
+    predicted = rule.formula.scores(rows)[0]
+    tails = [25] if len(rows) < _ROWS_FOR_DECILES else [10, 25]
     percents = [*tails, 50, *(100 - tail for tail in reversed(tails))]
     edges, levels = quantile_bands(predicted, rows.numbers[rule.target.name] - predicted, percents)
     if (band := rule.guarantee.bound) is not None:

@@ -85,22 +85,18 @@ def bands(tested: Tested) -> list[Band]:
     rule, tallies = tested.rule, tested.evidence.tallies
     tally, scores = tallies[0], rule.training.scores
     is_fixed = scores is not None and rule.training.rows.train > 0
-    cuts = (
-        scores.cuts_at(scores.tenths)
-        if scores and is_fixed
-        else quantile_cuts(np.sort(tally.value), 10)
-    )
+    if scores and is_fixed:
+        cuts = scores.cuts_at(scores.tenths)
+    else:
+        cuts = quantile_cuts(np.sort(tally.value), 10)
     cuts = np.unique(rounded_up(cuts) if tally.is_pooled else cuts)
     is_proven = rule.guarantee.bound is not None and rule.guarantee.basis != "training"
     is_proven &= is_fixed or not (tallies[-1].is_grouped or tally.is_pooled)
     upper = tested.evidence.claimant.upper.shared_by(2 * len(cuts) + 2)
-    places, ends = (
-        [np.searchsorted(cuts, own.value) for own in tallies],
-        [None, *cuts.tolist(), None],
-    )
-    by_label = np.bincount(2 * places[0] + tally.truth, tally.count, 2 * len(cuts) + 2).reshape(
-        -1, 2
-    )
+    places = [np.searchsorted(cuts, own.value) for own in tallies]
+    ends = [None, *cuts.tolist(), None]
+    cells = np.bincount(2 * places[0] + tally.truth, tally.count, 2 * len(cuts) + 2)
+    by_label = cells.reshape(-1, 2)
     counts = np.c_[by_label.sum(axis=1), by_label][::-1].cumsum(axis=0)[::-1]
     from_top, found = (counts / np.maximum(counts[0], 1)).tolist(), []
     for at in reversed(range(len(cuts) + 1)):

@@ -54,11 +54,9 @@ def gains(rule: Record, bands: list[Band]) -> Table:
 def _limits(rule: Record, band: Band) -> str:
     if band.at_least is None or band.at_most is None:
         return "-"
-    low, high = (
-        (band.at_most, 1 - band.at_least)
-        if rule.target.flags
-        else (1 - band.at_least, band.at_most)
-    )
+    low, high = 1 - band.at_least, band.at_most
+    if rule.target.flags:
+        low, high = high, low
     return f"{percent_left(low, 2, up=True)} to {percent(high, 2, up=True)}"
 
 

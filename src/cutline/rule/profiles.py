@@ -1,6 +1,7 @@
 """What the training rows held in each column, in figures that single out no row."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 from msgspec.structs import replace
@@ -87,7 +88,7 @@ def _own_cuts(formula: Formula, name: str) -> Iterator[float]:
     """Where the formula treats a column's values differently."""
     for part in formula.terms:
         if isinstance(term := part.term, Ranges) and term.column == name:
-            yield from (*term.cuts, *term.tops, *(code for own in term.codes for code in own))
+            yield from chain(term.cuts, term.tops, *term.codes)
 
 
 def _short(number: float) -> float:

@@ -36,9 +36,8 @@ def minimise(
         return newton(blocks, loss, matrix, start, tolerance, bounds, hessian, max_passes, reuse)
     if bounds is not None:
         raise ValueError("only Newton's method keeps to bounds")
-    return Minimum(
-        QuasiNewton(blocks, loss, penalty, hessian).minimise(start, tolerance), np.eye(0)
-    )
+    w = QuasiNewton(blocks, loss, penalty, hessian).minimise(start, tolerance)
+    return Minimum(w, np.eye(0))
 
 
 def rough_tolerance(rows: Rows, scores: int = 1) -> float:

@@ -93,7 +93,8 @@ def perceptron(
         before = walk.updates
         for readable, order in visits(rows, rng):
             walk.visit(readable, order)
-            check_history(walk.updates * trace, start)
+            if trace:
+                check_history(walk.updates, start)
         epochs, converged = epochs + 1, walk.updates == before
         if converged:
             break

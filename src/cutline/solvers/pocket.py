@@ -31,7 +31,8 @@ def pocket(
     trace: bool = False,
 ) -> Run:
     """The cheapest weights seen. Rows are drawn in proportion to `rows.weights`, their costs."""
-    check_history(max_updates * trace, start)
+    if trace:
+        check_history(max_updates, start)
     walk, rows = Walk(start, fit_intercept, recorded=True), readable_if_small(rows)
     size = max(min(_BATCH_CELLS // start.size, _BATCH_WORK // (start.size * len(rows))), 16)
     best, least, history = start, mistake_costs(rows, start[None])[0], []
@@ -57,11 +58,10 @@ def _batches(
     while walk.updates < max_updates:
         before, all_missed = walk.updates, misses > 3 * len(rows)
         # The first wrong row among random ones is a random wrong row, found without a full scan.
-        order = (
-            _one_wrong_row(rows, walk.W, rng)
-            if all_missed
-            else _draw(len(rows), shares, count, rng)
-        )
+        if all_missed:
+            order = _one_wrong_row(rows, walk.W, rng)
+        else:
+            order = _draw(len(rows), shares, count, rng)
         walk.visit(unweighted, order, max_updates - walk.updates)
         misses = misses + count if walk.updates == before else 0
         if all_missed and misses:

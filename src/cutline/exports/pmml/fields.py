@@ -68,27 +68,31 @@ class Fields:
         given = apply("if", apply("isMissing", field(name)), gap, _trimmed(field(name)))
         text = field(self.derive(f"{name} text", apply("replace", given, "\\A\\z", gap), "string"))
         if column.kind == "category" and not column.coded:
-            for character, fold in foldings_before_lower(
-                known_texts(self.rule.formula, column)
-            ).items():
+            known = known_texts(self.rule.formula, column)
+            for character, fold in foldings_before_lower(known).items():
                 text = apply("replace", text, character, fold)
             return self.derive(f"{name} key", apply("lowercase", text), "string")
+        return self._read_number(column, text)
+
+    def _read_number(self, column: Column, text: Element) -> str:
+        """The field of a number, a date or a code, given its trimmed text."""
+        name = column.name
         is_gap = apply("isIn", apply("lowercase", text), *filter(None, column.missing_words))
         mark, is_date = "," if column.style == "," else ".", column.kind == "date"
         is_plain = apply("matches", text, readable.DATE if is_date else readable.number(mark))
         # Some evaluators work out both arms of an `if`, so neither may meet an unreadable text.
-        plain = apply(
-            "if", is_plain, apply("replace", text, ",", "."), "1970-01-01" if is_date else "0"
-        )
-        value = (
-            self._days(column, field(self.derive(f"{name} date", plain, "string")))
-            if is_date
-            else field(self.derive(f"{name} digits", plain))
-        )
+        harmless = "1970-01-01" if is_date else "0"
+        plain = apply("if", is_plain, apply("replace", text, ",", "."), harmless)
+        if is_date:
+            value = self._days(column, field(self.derive(f"{name} date", plain, "string")))
+        else:
+            value = field(self.derive(f"{name} digits", plain))
         if column.coded:
             value = apply("if", is_plain, value, NO_CODE)
         else:
-            self.readable += [apply("or", is_gap, is_plain), *[is_finite(value)] * (not is_date)]
+            self.readable.append(apply("or", is_gap, is_plain))
+            if not is_date:
+                self.readable.append(is_finite(value))
         if column.missing_numbers:
             is_gap = apply("or", is_gap, apply("isIn", value, *column.missing_numbers))
         if column.before:
@@ -107,10 +111,8 @@ class Fields:
             for at, place in enumerate([(1, 4), (6, 2), (9, 2), (12, 2), (15, 2), (18, 2)])
         )
         is_early = apply("if", apply("lessThan", month, 3), 1, 0)
-        year, month = (
-            apply("-", year, is_early),
-            apply("+", apply("-", month, 3), apply("*", is_early, 12)),
-        )
+        year = apply("-", year, is_early)
+        month = apply("+", apply("-", month, 3), apply("*", is_early, 12))
         leaps = [
             apply("*", sign, apply("floor", apply("/", year, n)))
             for sign, n in ((1, 4), (-1, 100), (1, 400))
@@ -148,9 +150,9 @@ class Fields:
             case tree.Cell(column, fill, within):
                 cell = field(self.cell[column])
                 filled = apply("if", self._is_gap(column), fill, cell)
-                return (
-                    apply("min", apply("max", filled, within[0]), within[1]) if within else filled
-                )
+                if not within:
+                    return filled
+                return apply("min", apply("max", filled, within[0]), within[1])
             case tree.Steps(column, cuts, missing, values):
                 cell, each = field(self.cell[column]), list(map(value, values.tolist()))
                 below = [
@@ -173,9 +175,7 @@ class Fields:
 
     def _is_among(self, name: str, keys: list[str]) -> Element:
         if (column := self.columns[name]).coded:
-            return self._is_code(name, (*codes_among(column, keys), *[_GAP] * ("" in keys)))
-        return apply(
-            "isIn",
-            field(self.cell[name]),
-            *(t.lower() for key in keys for t in spellings(column, key) if t),
-        )
+            codes = codes_among(column, keys)
+            return self._is_code(name, (*codes, _GAP) if "" in keys else codes)
+        texts = (text.lower() for key in keys for text in spellings(column, key) if text)
+        return apply("isIn", field(self.cell[name]), *texts)

@@ -43,11 +43,10 @@ def to_pmml(request: Request) -> str:
     schema = element(
         "MiningSchema", *(element("MiningField", name=name) for name in fields.columns)
     )
-    model = (
-        _scorecard(request, fields, schema, output)
-        if is_card
-        else _regression(request, fields, sums, schema, output)
-    )
+    if is_card:
+        model = _scorecard(request, fields, schema, output)
+    else:
+        model = _regression(request, fields, sums, schema, output)
     inputs = [
         element("DataField", name=n, optype="categorical", dataType="string")
         for n in fields.columns
@@ -99,25 +98,13 @@ def _outputs(request: Request, fields: Fields, sums: list[Element]) -> Iterator[
             feature="transformedValue",
         )
 
-    cut_off = _sum(
-        fields, "row's cut-off", formula.threshold, [p.lowered(0) for p in formula.cut_off_terms]
-    )
-    score, labels = (
-        apply("max", *sums) if sums[1:] else sums[0],
-        [own.value for own in rule.target.labels],
-    )
+    moves = [part.lowered(0) for part in formula.cut_off_terms]
+    cut_off = _sum(fields, "row's cut-off", formula.threshold, moves)
+    score = apply("max", *sums) if len(sums) > 1 else sums[0]
+    labels = [own.value for own in rule.target.labels]
     kind = _TYPES[type(labels[0])] if len(set(map(type, labels))) == 1 else "double"
     given = [_label(own, kind) for own in labels]
-    if len(labels) == 2:
-        yield output(
-            "prediction", apply("if", apply("greaterThan", sums[0], cut_off), *given[::-1]), kind
-        )
-    else:
-        arms = [
-            (apply("equal", own, score), label)
-            for own, label in zip(sums, given[:-1], strict=False)
-        ]
-        yield output("prediction", first_of(list(arms), given[-1]) if labels else score, kind)
+    yield output("prediction", _prediction(given, sums, score, cut_off), kind)
     yield output("score", score)
     if formula.cut_off_terms:
         yield output("cut_off", cut_off)
@@ -125,6 +112,18 @@ def _outputs(request: Request, fields: Fields, sums: list[Element]) -> Iterator[
     is_adverse = apply("greaterThan" if rule.target.flags else "lessOrEqual", sums[0], cut_off)
     for name, text in zip(request.reason_names, _ranked(request, fields), strict=False):
         yield output(name, text if request.all_reasons else apply("if", is_adverse, text), "string")
+
+
+def _prediction(
+    labels: list[Element], sums: list[Element], score: Element, cut_off: Element
+) -> Element:
+    """The amount, the label that the cut-off gives, or the first label with the largest score."""
+    if not labels:
+        return score
+    if len(labels) == 2:
+        return apply("if", apply("greaterThan", score, cut_off), labels[1], labels[0])
+    is_largest = (apply("equal", own, score) for own in sums)
+    return first_of(list(zip(is_largest, labels[:-1], strict=False)), labels[-1])
 
 
 def _label(value: object, kind: str) -> Element:
@@ -158,22 +157,18 @@ def _ranked(request: Request, fields: Fields) -> Iterator[Element]:
         field(fields.derive(f"{own.column} reason", fields.written(own.which, own.texts), "string"))
         for own in request.possible
     ]
-    for rank in range(1, request.reasons + 1 if left else 0):
+    if not left:
+        return
+    for rank in range(1, request.reasons + 1):
         most = field(fields.derive(f"loss {rank}", apply("max", 0, *left)))
         arms: list[tuple[Element, Given]] = [
             (apply("equal", own, most), at) for at, own in enumerate(left)
         ]
-        worst = field(
-            fields.derive(
-                f"worst {rank}", apply("if", apply("greaterThan", most, 0), first_of(arms, -1), -1)
-            )
-        )
+        has_loss = apply("greaterThan", most, 0)
+        worst = field(fields.derive(f"worst {rank}", apply("if", has_loss, first_of(arms, -1), -1)))
         is_worst = [apply("equal", worst, at) for at in range(len(left))]
-        yield apply(
-            "if",
-            apply("greaterThan", most, 0),
-            first_of(list(zip(is_worst, texts[:-1], strict=False)), texts[-1]),
-        )
+        text = first_of(list(zip(is_worst, texts[:-1], strict=False)), texts[-1])
+        yield apply("if", has_loss, text)
         left = [
             field(fields.derive(f"left {rank} {at}", apply("if", test, 0, own)))
             for at, (test, own) in enumerate(zip(is_worst, left, strict=True))
@@ -201,11 +196,9 @@ def _scorecard(request: Request, fields: Fields, schema: Element, output: Elemen
 
 def _characteristic(fields: Fields, reason: Reason) -> Element:
     line = fields.derive(f"{reason.column} line", fields.written(reason.which))
-    points = (
-        None
-        if reason.weights
-        else fields.derive(f"{reason.column} points", fields.written(reason.points))
-    )
+    points = ""
+    if not reason.weights:
+        points = fields.derive(f"{reason.column} points", fields.written(reason.points))
     attributes = []
     for at, text in enumerate(reason.texts):
         test = element("SimplePredicate", field=line, operator="equal", value=at)
@@ -213,7 +206,7 @@ def _characteristic(fields: Fields, reason: Reason) -> Element:
         if reason.weights:
             attributes[-1].set("partialScore", repr(reason.weights[at]))
         else:
-            attributes[-1].append(element("ComplexPartialScore", field(points or "")))
+            attributes[-1].append(element("ComplexPartialScore", field(points)))
     return element(
         "Characteristic", *attributes, name=reason.column, baselineScore=repr(reason.reference)
     )

@@ -33,11 +33,8 @@ class RowScorer:
         self._may_lack = {
             n for n in formula.with_a_line_for_gaps if n not in profiles or profiles[n].gaps
         }
-        self._labels = (
-            np.array([label.value for label in rule.target.labels]).dtype
-            if rule.target.labels
-            else float
-        )
+        labels = [label.value for label in rule.target.labels]
+        self._labels = np.array(labels).dtype if labels else float
         self._functions: dict[str, Any] = {
             "math": math,
             "number_in": self._number,
@@ -104,16 +101,14 @@ class RowScorer:
         if function is None or type(rows) is not list or not 0 < len(rows) <= _MOST_ROWS:
             return None
         try:
-            for row in rows if self._dated else ():
-                self._check_dates(row)
+            if self._dated:
+                for row in rows:
+                    self._check_dates(row)
             return [function(row, *arguments) for row in rows]
         except (ValueError, LookupError, TypeError, OverflowError):
             return None
 
     def array(self, name: str, table: Any) -> np.ndarray | None:
-        results = self.results(name, table)
-        return (
-            None
-            if results is None
-            else np.array(results, self._labels if name == "predict" else float)
-        )
+        if (results := self.results(name, table)) is None:
+            return None
+        return np.array(results, self._labels if name == "predict" else float)

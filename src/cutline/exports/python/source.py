@@ -22,7 +22,6 @@ _ABOUT = '''"""A rule exported by cutline. It needs Python 3.11 or later, and no
 as a dict from column names to values. None, NaN, NA and NaT are missing.
 A value that cannot be read is a ValueError, and a column that is absent is a KeyError.
 """'''
-_OPERATORS = {tree.Add: "+", tree.Multiply: "*", tree.Divide: "/"}
 
 
 def to_python(request: Request) -> str:
@@ -66,7 +65,7 @@ class Writer:
             decision = f"{labels[1]!r} if scores[0] > _cut_off(*cells) else {labels[0]!r}"
         else:
             decision = f"{labels!r}[scores.index(max(scores))]" if labels else "scores[0]"
-        score = "_scores(*_cells(row))" + "[0]" * is_one
+        score = "_scores(*_cells(row))[0]" if is_one else "_scores(*_cells(row))"
         functions = [
             _function(
                 "predict(row)",
@@ -102,11 +101,12 @@ class Writer:
     def _read(self, column: Column) -> str:
         cell = f"row[{column.name!r}], {column.name!r}"
         if column.kind == "category":
-            words = f", missing={column.missing_words!r}" * (column.missing is not None)
-            return f"category_in({cell}{', coded=True' * column.coded}{words})"
+            coded = ", coded=True" if column.coded else ""
+            words = "" if column.missing is None else f", missing={column.missing_words!r}"
+            return f"category_in({cell}{coded}{words})"
         if column.missing:
             cell = f"without({column.missing!r}, row[{column.name!r}]), {column.name!r}"
-        mark = ", mark=','" * (column.style == ",")
+        mark = ", mark=','" if column.style == "," else ""
         read = f"number_in({cell}{mark})" if column.kind == "number" else f"days_in({cell})"
         if column.missing_numbers:
             read = f"unless({column.missing_numbers!r}, {read})"
@@ -175,11 +175,12 @@ class Writer:
         match node:
             case tree.Constant(value):
                 return repr(np.asarray(value).item())
-            case tree.Add(left, right) | tree.Multiply(left, right) | tree.Divide(left, right):
-                operands = map(
-                    self._code, tree.chain(node) if type(node) is tree.Add else (left, right)
-                )
-                return f"({f' {_OPERATORS[type(node)]} '.join(operands)})"
+            case tree.Add():
+                return f"({' + '.join(map(self._code, tree.chain(node)))})"
+            case tree.Multiply(left, right):
+                return f"({self._code(left)} * {self._code(right)})"
+            case tree.Divide(left, right):
+                return f"({self._code(left)} / {self._code(right)})"
             case tree.Codes(column, cases, otherwise):
                 arms = (
                     f"{own.item()!r} if {self.variable[column]} in {codes!r} else "
@@ -210,5 +211,6 @@ class Writer:
 
 
 def _function(signature: str, about: str, *lines: str) -> str:
-    body = [f'"""{about}"""'] * bool(about) + list(lines)
+    body = [f'"""{about}"""'] if about else []
+    body += lines
     return f"def {signature}:\n" + "\n".join(f"    {line}" for line in body)

@@ -81,7 +81,8 @@ class Dialect:
         return self.concatenated(*pieces)
 
     def _quoted(self, text: str) -> str:
-        return "N" * (self.name == "tsql") + "'" + text.replace("'", "''") + "'"
+        prefix = "N" if self.name == "tsql" else ""
+        return prefix + "'" + text.replace("'", "''") + "'"
 
     def concatenated(self, *texts: str) -> str:
         return texts[0] if len(texts) == 1 else self.joined.format(self.joiner.join(texts))
@@ -140,7 +141,9 @@ class Dialect:
     def code_in(self, column: str, other: float, has_truths: bool, missing: tuple[str, ...]) -> str:
         """The same for a category of numbers, in which any other text counts as `other`."""
         text = self._spelling(column)
-        arms = [(self.is_missing(column, missing), "NULL"), *_truths(text) * has_truths]
+        arms = [(self.is_missing(column, missing), "NULL")]
+        if has_truths:
+            arms += _truths(text)
         arms.append((self.is_number.format(text), self._value(column, text)))
         return self._spelt_or(column, case(arms, self.number(other)), self._typed(column))
 
@@ -158,11 +161,9 @@ class Dialect:
 
     def _typed(self, column: str) -> str:
         typed = self.as_float(column)
-        return (
-            typed
-            if self.name in ("sqlite", "tsql")
-            else f"NULLIF({typed}, {self.as_float(self.text('NaN'))})"
-        )
+        if self.name in ("sqlite", "tsql"):  # They have no NaN.
+            return typed
+        return f"NULLIF({typed}, {self.as_float(self.text('NaN'))})"
 
     def days_in(self, column: str, name: str) -> str:
         """NULL where missing."""

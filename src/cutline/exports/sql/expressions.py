@@ -27,9 +27,8 @@ class Writer:
 
     def _as_read(self, name: str) -> bytes:
         """What the database makes of a name."""
-        return (name.lower() if self.dialect.ignores_case else name).encode()[
-            : self.dialect.longest_name
-        ]
+        folded_name = name.lower() if self.dialect.ignores_case else name
+        return folded_name.encode()[: self.dialect.longest_name]
 
     def source(self, name: str) -> str:
         """Qualified, or SQLite would take a quoted name that it does not know for a text."""
@@ -62,12 +61,12 @@ class Writer:
 
     def _unless_missing(self, column: Column, number: str) -> str:
         codes = ", ".join(map(self.dialect.number, column.missing_numbers))
-        arms = [(f"{number} IN ({codes})", "NULL")] if codes else []
+        arms = []
         if column.missing:
-            arms.insert(
-                0,
-                (self.dialect.is_missing(self.source(column.name), ("", *column.missing)), "NULL"),
-            )
+            is_word = self.dialect.is_missing(self.source(column.name), ("", *column.missing))
+            arms.append((is_word, "NULL"))
+        if codes:
+            arms.append((f"{number} IN ({codes})", "NULL"))
         return case(arms, number)
 
     def sql(self, node: tree.Expression, texts: list[str] | None = None) -> str:
@@ -92,7 +91,8 @@ class Writer:
             case tree.BySign(test, negative, zero, positive):
                 tested = self.sql(test)
                 arms = [(f"{tested} > 0", self.sql(positive))]
-                arms += [(f"{tested} < 0", self.sql(negative))] * (negative is not zero)
+                if negative is not zero:
+                    arms.append((f"{tested} < 0", self.sql(negative)))
                 return case(arms, self.sql(zero))
             case tree.Cell(column, fill, within):
                 filled = f"COALESCE({self.alias[column]}, {number(fill)})"
@@ -116,6 +116,5 @@ class Writer:
                 self.dialect, self.alias[name], [t for key in keys for t in spellings(column, key)]
             )
         codes = codes_among(column, keys)
-        return [self._is_code(name, codes)] * bool(codes) + [f"{self.alias[name]} IS NULL"] * (
-            "" in keys
-        )
+        tests = [self._is_code(name, codes)] if codes else []
+        return [*tests, f"{self.alias[name]} IS NULL"] if "" in keys else tests

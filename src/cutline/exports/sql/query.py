@@ -38,13 +38,12 @@ def to_sql(request: Request, dialect: Dialect, table: str, keep: Sequence[str]) 
     names = [name if name in plain else dialect.identifier(name) for name in names]
     last = [f"{sql} AS {name}" for name, (_, sql) in zip(names, results, strict=True)]
     source = f"{_table(dialect, table)} AS t"
-    fence = dialect.fence * (len(request.rule.formula.terms) > _MOST_TERMS_MERGED)
-    query = (
-        _chained(layers, last, source, dialect)
-        if request.reasons
-        else _nested([*layers, last], source, fence)
-    )
-    return f"-- There is no bound: {EDITED}.\n" * request.rule.edited + query
+    if request.reasons:
+        query = _chained(layers, last, source, dialect)
+    else:
+        fence = dialect.fence if len(request.rule.formula.terms) > _MOST_TERMS_MERGED else ""
+        query = _nested([*layers, last], source, fence)
+    return f"-- There is no bound: {EDITED}.\n{query}" if request.rule.edited else query
 
 
 def _table(dialect: Dialect, name: str) -> str:
@@ -83,7 +82,7 @@ def _ranks(request: Request, dialect: Dialect) -> Iterator[Layer]:
     reasons = range(len(request.possible))
     for rank in range(min(request.reasons, len(reasons))):
         given = ", ".join(f"worst{own}" for own in range(rank))
-        left = [case([(f"{at} IN ({given})", "0")] * bool(rank), f"lost{at}") for at in reasons]
+        left = [case([(f"{at} IN ({given})", "0")] if rank else [], f"lost{at}") for at in reasons]
         arms = " ".join(f"WHEN {own} THEN {at}" for at, own in enumerate(left))
         yield [
             "*",
@@ -106,7 +105,8 @@ def _results(request: Request, dialect: Dialect) -> list[tuple[str, str]]:
         )
         prediction = f"CASE {score} {arms} END" if labels else score
     results = [("prediction", prediction), ("score", score)]
-    results += [("cut_off", cut_off)] * bool(rule.formula.cut_off_terms)
+    if rule.formula.cut_off_terms:
+        results.append(("cut_off", cut_off))
     results += zip(request.probability_names, _probabilities(request, dialect, names), strict=True)
     is_adverse = f"s0 {'>' if rule.target.flags else '<='} {cut_off}"
     for rank, name in enumerate(request.reason_names):

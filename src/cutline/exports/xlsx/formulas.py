@@ -139,11 +139,9 @@ class Row:
                 return f"CHOOSE(2+{sign},{','.join(map(self.written, (below, zero, above)))})"
             case tree.Cell(column, fill, within):
                 filled = f'IF({self.cell[column]}="",{number(fill)},{self.cell[column]})'
-                return (
-                    f"MIN(MAX({filled},{number(within[0])}),{number(within[1])})"
-                    if within
-                    else filled
-                )
+                if not within:
+                    return filled
+                return f"MIN(MAX({filled},{number(within[0])}),{number(within[1])})"
             case tree.Steps(column, cuts, missing, values):
                 cell, each = self.cell[column], list(map(number, values.tolist()))
                 level = "".join(f"+({cell}>{number(cut)})" for cut in cuts)
@@ -161,10 +159,7 @@ class Row:
             }
             keys: dict[float | str, int] = {NO_CODE: other}
             keys.update(found.items())
-            matches, gap = (
-                f"--({self.listed(list(keys))}={cell})",
-                given[node.levels.get("", other)],
-            )
+            matches = f"--({self.listed(list(keys))}={cell})"
         else:
             keys = {
                 text.lower(): k
@@ -173,10 +168,8 @@ class Row:
                 if text
             }
             keys = keys or {"?": other}
-            matches, gap = (
-                f"--EXACT({cell},{self.listed(list(keys))})",
-                given[node.levels.get("", other)],
-            )
+            matches = f"--EXACT({cell},{self.listed(list(keys))})"
+        gap = given[node.levels.get("", other)]
         values = self.listed([given[k] for k in keys.values()])
         known = f"IF(SUMPRODUCT({matches})>0,SUMPRODUCT({matches},{values}),{number(given[other])})"
         return f'IF({cell}="",{number(gap)},{known})'

@@ -18,7 +18,9 @@ _ADDENDS_PER_CELL = 500
 
 
 def to_xlsx(request: Request) -> bytes:
-    names = ["prediction", "score", *["cut_off"] * bool(request.rule.formula.cut_off_terms)]
+    names = ["prediction", "score"]
+    if request.rule.formula.cut_off_terms:
+        names.append("cut_off")
     names += [*request.probability_names, *request.reason_names]
     row = Row(request, len(request.inputs) + len(names))
     results = list(zip(names, _results(request, row), strict=True))
@@ -42,9 +44,8 @@ def _put(sheet: Any, row: int, column: int, cells: Sequence[object], style: Any 
 def _card_sheet(book: Any, request: Request) -> None:
     rule, sheet, bold = request.rule, book.add_worksheet("Card"), book.add_format({"bold": True})
     labels = [own.text for own in rule.target.labels] if rule.objective.n_scores > 1 else ["points"]
-    lines: list[Sequence[object]] = [["(start)", "", *rule.formula.intercepts]] * any(
-        rule.formula.intercepts
-    )
+    starts = rule.formula.intercepts
+    lines: list[Sequence[object]] = [["(start)", "", *starts]] if any(starts) else []
     for entry in card.all_entries(rule):
         lines += [[entry.name, own.condition, *own.weights] for own in entry.lines]
     said = [*card.remarks(rule), *sentences(rule.guarantee, rule.target, rule.goal)]
@@ -66,13 +67,8 @@ def _scoring_sheet(
     names = distinct_names([*(column.name for column in inputs), *(name for name, _ in results)])
     _put(sheet, 0, 0, names[:first], book.add_format({"bold": True, "bg_color": "#FFF4D6"}))
     _put(sheet, 0, first, names[first:], book.add_format({"bold": True, "bg_color": "#E2EEFB"}))
-    _put(
-        sheet,
-        0,
-        first_working,
-        [f"({name})" for name, _ in working],
-        book.add_format({"italic": True}),
-    )
+    headings = [f"({name})" for name, _ in working]
+    _put(sheet, 0, first_working, headings, book.add_format({"italic": True}))
     for place in range(1, _ROWS + 1):
         for at, (_, formula) in enumerate([*results, *working], first):
             # With no stored result, a spreadsheet works it out when the file is opened.

@@ -94,7 +94,9 @@ class _Problem:
     def free(self) -> np.ndarray:
         """A mask of the inputs, less levels that are empty or that the intercept stands for."""
         free, start = np.ones(self.ones, dtype=bool), self.layout.n_numeric
-        for width in self.layout.widths if self.ridge == 0 else ():
+        if self.ridge:
+            return free
+        for width in self.layout.widths:
             counts = self.products.diagonal()[start : start + width]
             free[start : start + width] = counts > 0
             free[start + np.argmax(counts)] = False
@@ -147,7 +149,9 @@ class _Problem:
     def _is_sound(self, factored: Factored, inputs: np.ndarray) -> bool:
         """Whether one correction will do, and the basis stands clear of rounding in the data."""
         is_whole = len(factored.basis) == len(inputs)
-        worst = _WORST_TO_CORRECT if is_whole else np.inf if self.ridge else _WORST_WITH_DEPENDENTS
+        if not is_whole and self.ridge:
+            return False
+        worst = _WORST_TO_CORRECT if is_whole else _WORST_WITH_DEPENDENTS
         growth = (self.squares[inputs[factored.basis], None] * factored.scale**2).max(initial=1.0)
         return factored.condition >= max(worst, 100 * rounding_of(self.layout.X) ** 2 * growth)
 

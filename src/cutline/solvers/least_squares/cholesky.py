@@ -37,7 +37,6 @@ class Factored:
     def solve(self, columns: np.ndarray) -> np.ndarray:
         """The matrix's inverse times these columns, with zeros outside the basis."""
         solved = np.zeros_like(columns)
-        solved[self.basis] = (
-            lapack.dpotrs(self.root, columns[self.basis] * self.scale)[0] * self.scale
-        )
+        scaled, _ = lapack.dpotrs(self.root, columns[self.basis] * self.scale)
+        solved[self.basis] = scaled * self.scale
         return solved

@@ -70,9 +70,8 @@ class _Contest:
         self.slack = 1e-13 * geometry.problem.costs.sum()
         self.dimension = geometry.problem.Z.shape[1]
         self.best = first_guess(geometry, rng)
-        self.proof = (
-            Proof(geometry.problem, self.slack) if self.dimension <= MOST_DIMENSIONS else None
-        )
+        can_prove = self.dimension <= MOST_DIMENSIONS
+        self.proof = Proof(geometry.problem, self.slack) if can_prove else None
         self.conflicts: Iterator[float] | None = conflict_costs(geometry.problem)
         self.conflict_bound = self.conflict_work = self.search_work = self.proof_work = 0.0
 
@@ -83,9 +82,8 @@ class _Contest:
 
     def run(self) -> None:
         while self.bound < self.best.cost and self.budget.share_left > 0:
-            if self.conflicts and self.conflict_work < _CONFLICT_SHARE * (
-                self.budget.spent - 10 * _FIRST_WORK
-            ):
+            for_conflicts = _CONFLICT_SHARE * (self.budget.spent - 10 * _FIRST_WORK)
+            if self.conflicts and self.conflict_work < for_conflicts:
                 self._find_conflict(self.conflicts)
             elif self.proof and self.proof.has_work and self._is_proofs_turn():
                 lanes = _LANES if self.proof_work else 1
@@ -169,8 +167,7 @@ def _widened(geometry: Geometry, w: np.ndarray, fit_intercept: bool) -> Iterator
     elif len(y):
         scaling = Scaling.learn(Rows(geometry.X, geometry.y), centred=fit_intercept)
         constant = np.full(len(y), _FREE_INTERCEPT * fit_intercept)
-        wide = separate(
-            np.column_stack([scaling.applied(Rows(X, y)).X, constant]) * y[:, None], 0.0
-        ).w
+        Z = np.column_stack([scaling.applied(Rows(X, y)).X, constant]) * y[:, None]
+        wide = separate(Z, 0.0).w
         if wide is not None:
             yield scaling.in_original_units(np.append(wide[:-1], wide[-1] * constant[0]))
