@@ -26,6 +26,7 @@ def parse_rate(value: Rate, name: str, *, allow_zero: bool = False) -> float:
 
 
 def whole(value: object, name: str, least: int) -> int:
+    """The value as an int, which must be at least `least`. `name` is for the message."""
     number = float(value) if isinstance(value, Real) else float("nan")
     if not (number.is_integer() and number >= least):
         raise CutlineError(f"{name} must be a whole number of at least {least}, not {value!r}.")
@@ -53,6 +54,7 @@ def one_column(given: Any, flag: str) -> str | None:
 
 
 def as_values(given: Any) -> list[object]:
+    """The values of an option that may be None, one value or several."""
     if isinstance(given, Iterable) and not isinstance(given, str):
         return list(given)
     return [] if given is None else [given]

@@ -37,7 +37,10 @@ def is_a_command() -> bool:
 
 
 def for_the_caller(text: str) -> str:
-    """Messages are written with flags. In Python they name keywords, and quoted text stays."""
+    """The text with flags as Python keywords, unless a command is running.
+
+    Messages are written with flags. Quoted text stays as it is.
+    """
 
     def as_keyword(found: re.Match[str]) -> str:
         if not found[1]:

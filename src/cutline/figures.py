@@ -6,7 +6,7 @@ from decimal import ROUND_CEILING, ROUND_HALF_EVEN, Decimal
 
 
 def figure(number: float, digits: int = 3, *, up: bool = False) -> str:
-    """To `digits` significant digits, or all of the whole ones. Bounds are rounded `up`."""
+    """A number to `digits` significant digits, or all its whole ones. Bounds are rounded `up`."""
     return _rounded(Decimal(repr(float(number) + 0.0)), digits, up)
 
 

@@ -13,7 +13,10 @@ _TABLE_SUFFIXES |= {".bz2", ".xz", ".arff", ".sas7bdat"}
 
 
 def is_hidden(relative: PurePath) -> bool:
-    """Spark hides its own files by an underscore. A folder such as `_day=1` is a partition."""
+    """Whether a path has a part that marks it as hidden or temporary.
+
+    Spark hides its own files by an underscore. A folder such as `_day=1` is a partition.
+    """
     return any(step.startswith((".", "_", "~$")) and "=" not in step for step in relative.parts)
 
 

@@ -1,4 +1,4 @@
-"""Polars' threads do not survive a fork, and a child that calls on them waits for ever."""
+"""Notice a fork: Polars' threads do not survive one, and a child that uses them waits for ever."""
 
 import os
 import re
@@ -23,11 +23,13 @@ def _in_the_child() -> None:
 
 
 def watch_for_forks() -> None:
+    """Have each fork note whether Polars' threads were running."""
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(before=_before, after_in_child=_in_the_child)
 
 
 def check_not_forked() -> None:
+    """Refuse to read a table in a forked child, where Polars would hang."""
     if _lost_threads:
         raise CutlineError(
             "This process was forked from one that had already read a table, and Polars cannot run "

@@ -57,6 +57,7 @@ class Rule(Record, frozen=True, kw_only=True, dict=True):
         return self.interval_around(self.predict(table, **reading)).T
 
     def _applied(self, name: str, table: Any, reading: dict[str, Any]) -> np.ndarray:
+        """The result of the named method, by the row scorer if it can, or else by the reader."""
         if _is_empty(table):
             return self._for_no_rows(name)
         if _is_few(table, reading) and (found := self._row_scorer.array(name, table)) is not None:
@@ -71,7 +72,7 @@ class Rule(Record, frozen=True, kw_only=True, dict=True):
         return ways[name](self, table, reading)
 
     def _for_no_rows(self, name: str) -> np.ndarray:
-        """With the type and the columns that rows would get."""
+        """An empty result, with the type and the columns that rows would get."""
         if name == "predict":
             return np.array([label.value for label in self.target.labels])[:0]
         scores = np.zeros((self.objective.n_scores, 0))
@@ -146,6 +147,7 @@ def _is_empty(table: Any) -> bool:
 
 
 def _is_few(table: Any, reading: dict[str, Any]) -> bool:
+    """Whether the table may be a few plain rows, which need no table reader."""
     return type(table) in (dict, list) and not reading
 
 

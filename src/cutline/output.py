@@ -22,7 +22,7 @@ _MOST_LINKS = 40
 
 
 def destination(path: PathLike | None) -> AbstractContextManager[BinaryIO]:
-    """`replacing`, where None is standard output."""
+    """A file to write to, as `replacing` gives it, or standard output if `path` is None."""
     return _spooled(sys.stdout.buffer) if path is None else replacing(path)
 
 
@@ -139,6 +139,6 @@ def _identity(file: Path | int) -> Hashable:
 
 
 def _place(path: Path) -> Hashable:
-    """The same for a file yet to be made. Many file systems take `R` and `r` for one name."""
+    """An identity for a file yet to be made. Many file systems take `R` and `r` for one name."""
     folder = path.parent.stat()
     return folder.st_dev, folder.st_ino, unicodedata.normalize("NFD", path.name).casefold()

@@ -31,7 +31,10 @@ def show_bars(visible: bool) -> None:
 
 
 class _Bar:
-    """It appears once the work has taken long enough to need it, even within one step."""
+    """A progress bar, drawn by a thread of its own.
+
+    It appears once the work has taken long enough to need it, even within one step.
+    """
 
     def __init__(self, name: str) -> None:
         self.name, self.done, self.total = name, 0, 0

@@ -25,7 +25,7 @@ class Reasons:
         ]
 
     def as_lists(self) -> list[list[str]]:
-        """NumPy makes the lists, all those of one length at a time."""
+        """A list of texts per row. NumPy makes them, all those of one length at a time."""
         texts = np.array(self.texts, object)
         lengths = np.count_nonzero(self.chosen < len(texts), axis=0)
         lists = np.empty(len(lengths), object)
@@ -38,7 +38,7 @@ class Reasons:
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """While a list is made for each row. It would look through them all again and again."""
+    """Pause the garbage collector, which would look through every row's list many times."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -67,7 +67,7 @@ def worst_columns(possible: Sequence[Reason], chunk: Chunk, k: int) -> np.ndarra
 
 
 def find_reasons(possible: Sequence[Reason], chunk: Chunk, rows: np.ndarray, k: int) -> Reasons:
-    """Up to k for each of the rows at these positions, the worst first, and none for the others."""
+    """Up to k reasons for each row at these positions, the worst first; none for the others."""
     own = chunk.take(rows) if len(rows) < len(chunk) else chunk
     texts = [text for reason in possible for text in reason.texts]
     which, first = np.full((len(possible) + 1, len(rows)), len(texts), np.int32), 0

@@ -45,7 +45,10 @@ def predictions(
 
 
 def _results_of_run(rule: Record, asked: Asked, file_format: str, scored: Scored) -> Any:
-    """Users' text is made safe for CSV before it is repeated on many rows."""
+    """One run's results, as `write` takes them.
+
+    Users' text is made safe for CSV before it is repeated on many rows.
+    """
     safe: Callable[[pl.Series], pl.Series] = (
         kept_as_text if is_csv(file_format) else pl.Series.clone
     )

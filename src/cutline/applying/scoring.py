@@ -79,7 +79,10 @@ def score_table(
 def _in_short_runs(
     runs: Iterable[tuple[Chunk, list[pl.Series]]], work: Callable[[Any], R], width: int
 ) -> Iterator[R]:
-    """With many classes, the scores of a whole run would be far larger than its cells."""
+    """The results of `work` on shorter runs.
+
+    With many classes, the scores of a whole run would be far larger than its cells.
+    """
     for chunk, kept in runs:
         short = [(own, [cells[rows] for cells in kept]) for rows, own in chunk.cut(width)]
         yield from map_in_threads(work, short)

@@ -41,14 +41,17 @@ def is_csv(file_format: str) -> bool:
 
 
 def prepared(frame: pl.DataFrame, file_format: str) -> Any:
-    """For CSV, its header and its rows as bytes, so that threads share the work."""
+    """A frame as `write` takes it. For CSV that is bytes, so that threads share the work."""
     if not is_csv(file_format):
         return frame
     return frame.head(0).write_csv().encode(), frame.write_csv(include_header=False).encode()
 
 
 def kept_as_text(cells: pl.Series) -> pl.Series:
-    """A leading apostrophe stops a spreadsheet from running a cell as a formula."""
+    """The cells, made safe for CSV.
+
+    A leading apostrophe stops a spreadsheet from running a cell as a formula.
+    """
     if cells.dtype.is_numeric():
         return cells
     text = as_text(cells).str.replace_all(_CONTROL, "\ufffd")
@@ -57,6 +60,7 @@ def kept_as_text(cells: pl.Series) -> pl.Series:
 
 
 def write(runs: Iterable[Any], file_format: str, file: BinaryIO) -> None:
+    """Write runs that `prepared` gave, as one table."""
     if file_format == "csv.gz":
         # With no name or time inside, so that equal tables are equal files.
         with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
@@ -71,7 +75,7 @@ def write(runs: Iterable[Any], file_format: str, file: BinaryIO) -> None:
 
 
 def _write_parquet(frames: Iterable[pl.DataFrame], file: BinaryIO, folder: str) -> None:
-    """By way of a file per run, so that memory stays flat."""
+    """Write Parquet by way of a file per run, so that memory stays flat."""
     parts = []
     for at, frame in enumerate(frames):
         frame.write_ipc(part := Path(folder, str(at)))
@@ -97,7 +101,7 @@ def _write_workbook(frames: Iterable[pl.DataFrame], file: BinaryIO, folder: str)
 
 
 def _within_a_sheet(frames: Iterable[pl.DataFrame]) -> list[pl.DataFrame]:
-    """They are counted before any is written, since writing is slow."""
+    """The frames, once all are known to fit in a sheet, since writing is slow."""
     counted, rows = [], 0
     for frame in frames:
         limits.SHEET_ROWS.check(rows := rows + frame.height, "The result")
@@ -106,7 +110,10 @@ def _within_a_sheet(frames: Iterable[pl.DataFrame]) -> list[pl.DataFrame]:
 
 
 def _for_a_sheet(cells: pl.Series) -> pl.Series:
-    """A sheet keeps 15 digits, so longer whole numbers, such as keys, go as text."""
+    """The cells in a type that a sheet holds.
+
+    A sheet keeps 15 digits, so longer whole numbers, such as keys, go as text.
+    """
     if cells.dtype.is_float():
         return cells.fill_nan(None).replace([-np.inf, np.inf], None)
     is_long = cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() >= _EXACT_IN_A_SHEET).any()

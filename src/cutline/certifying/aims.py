@@ -160,7 +160,10 @@ def _given(options: object, names: list[str]) -> list[str]:
 
 
 def _check_words(options: object, names: list[str], flags: bool) -> None:
-    """To accept a row could mean to flag it or to let it pass, so neither is guessed."""
+    """Refuse an option in the words of accepting, for a rule that flags.
+
+    To accept a row could then mean to flag it or to let it pass, so neither is guessed.
+    """
     if flags and (given := _given(options, names)):
         flag, known = flag_of(given[0]), ", ".join(flag_of(_FOR_FLAGGING[own]) for own in names)
         raise CutlineError(f"With --flag, {flag} could mean either mistake. Use {known}.")

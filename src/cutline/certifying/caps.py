@@ -112,9 +112,10 @@ def _smooth_bad_rates(bands: np.ndarray) -> np.ndarray:
 
 
 def set_aside(tallies: Sequence[Tally], seed: int) -> tuple[ScoreCounts | None, list[Tally]]:
-    """With no training rows, a share of the cases plans the tests, and the others take them.
+    """The counts of a share of the cases, to plan the tests on, and the tallies of the rest.
 
-    The tallies are of the same rows, and the last has the coarsest cases.
+    This serves where there are no training rows to plan on. The tallies are of the same rows, and
+    the last has the coarsest cases.
     """
     last = tallies[-1]
     keys = last.case if last.is_grouped else np.arange(len(last.value))

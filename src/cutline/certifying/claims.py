@@ -24,7 +24,7 @@ Claim = dict[str, Any]
 
 @dataclass(frozen=True)
 class Claimant:
-    """The terms on which claims are made."""
+    """Makes a guarantee from a tally, for one goal and at one confidence."""
 
     target: Target
     goal: Goal
@@ -51,6 +51,7 @@ class Claimant:
         return Upper((1 - self.confidence) / self.tries / self.together, self.approximate)
 
     def guarantee(self, tally: Tally) -> Guarantee:
+        """Every claim that this one tally supports."""
         size = self.objective.n_labels
         cells = tally.truth.astype(np.intp) * size + tally.answer
         counts = np.bincount(cells, tally.count, size**2)[: size**2].astype(int).reshape(size, size)
@@ -99,7 +100,7 @@ class Claimant:
         return self._band(tally) if self.measure == "band" else self._mean_loss(tally)
 
     def _beside(self, tally: Tally) -> Claim:
-        """The other rates under a cap, or else the verdict; and the bad rate."""
+        """The claims beside the main one: the verdict or a cap's other rates, and so on."""
         cap, claim = self.goal.cap, Claim()
         names: list[Capped] = ["false_accept", "false_reject"] if cap else []
         names += ["bad_rate"] if isinstance(self.objective, TwoClasses) else []
@@ -113,6 +114,7 @@ class Claimant:
         return claim | {name: self._rate(tally, name) for name in names}
 
     def _segments(self, tally: Tally) -> list[Segment]:
+        """The main claim for each value of `--by`. All of them hold together."""
         each, segments = replace(self, together=len(self.scope.segments)), []
         for key, value in self.scope.segments.items():
             own = tally.where(tally.segment == np.uint64(key))
@@ -144,6 +146,7 @@ class Claimant:
         return np.maximum(self.goal.largest_costs, seen)
 
     def _mean_loss(self, tally: Tally) -> Claim:
+        """The claim about the error rate, or the cost per row."""
         losses, ceilings = self._losses(tally)[0], self._ceilings(tally)
         is_binomial = not (np.ptp(ceilings) or self.goal.amounts)
         return {
@@ -154,6 +157,7 @@ class Claimant:
         }
 
     def _verdict(self, tally: Tally) -> Verdict:
+        """Whether the rule is proven better than the trivial one, by their paired losses."""
         (losses, trivial), ceilings = self._losses(tally), self._ceilings(tally)
         # The rule can do worse only on rows that the trivial one gets right.
         worst = float(ceilings[int(self.goal.trivial) if self.target.labels else 0])
@@ -182,6 +186,7 @@ class Claimant:
         return needed if needed is not None and needed > tally.cases else None
 
     def _capped_rate(self, tally: Tally, measure: Capped) -> Claim:
+        """The claim about the rate that the goal caps."""
         if (rate := self._rate(tally, measure)) is None:
             label = self.target.labels[measure == "false_reject"].text
             what = "was accepted" if measure == "bad_rate" else f"is {label!r}"
@@ -217,6 +222,7 @@ class Claimant:
         return self.together > 1
 
     def _band(self, tally: Tally) -> Claim:
+        """In regression, the claim about the distance that covers the goal's share of errors."""
         n, outside = tally.cases, 1 - (self.goal.coverage or 0.0)
         bound = self.upper.quantile(tally, outside)
         needed = rows_to_afford(0, outside, self.upper.delta)

@@ -50,7 +50,10 @@ class Move(CapOptions, CostOptions, PlaceOptions):
 def move_cut_off(
     rule: Record, table: Any, move: Move, testing: GuaranteeOptions, read_options: ReadOptions
 ) -> Tested:
-    """Only a cap's own test may pick the cut-off from `table`, or the bound would be void."""
+    """The rule at the cut-off that `move` asks for, with a guarantee from `table`.
+
+    Only a cap's own test may pick the cut-off from `table`, or the bound would be void.
+    """
     if not isinstance(rule.objective, TwoClasses):
         raise CutlineError("cutoff needs a Rule with two classes.")
     costed, capped = move.costed(rule.target.flags), move.capped(rule.target.flags)
@@ -79,6 +82,7 @@ def move_cut_off(
 
 
 def _stated(rule: Record, move: Move) -> float:
+    """The cut-off that `--at` or `--accept-share` names."""
     if move.accept_share is None:
         return finite(move.at, "--at") * score_sign(rule)
     wanted, counts = parse_rate(move.accept_share, "--accept-share"), rule.trusted_training.scores
@@ -124,7 +128,10 @@ def _usual_amounts(rule: Record, goal: Goal, name: str) -> Range:
 
 
 def _against_the_better_trivial_rule(evidence: Evidence) -> Evidence:
-    """To beat that one is to beat both, so choosing it on the tested rows needs no allowance."""
+    """The evidence, judged against whichever trivial rule is harder to beat.
+
+    To beat that one is to beat both, so choosing it on the tested rows needs no allowance.
+    """
 
     def against(trivial: float) -> Evidence:
         goal = replace(evidence.claimant.goal, trivial=trivial)

@@ -57,7 +57,7 @@ class Splits:
         return effective_cases(np.bincount(case, weights))
 
     def doubting(self, doubt: Doubt, unit: Unit | None = None) -> "Splits":
-        """With no `unit` to test it on, the doubt withholds every bound."""
+        """The splits with this doubt. With no `unit` to test it on, it withholds every bound."""
         stated = self.stated
         share = _SECOND_SHARE if stated.holds_any_out and stated.share < 1 else stated.share
         return Splits(stated, doubt, replace(stated, share=share, unit=unit) if unit else None)
@@ -66,7 +66,7 @@ class Splits:
 def find_doubt(
     stated: Split, probe: Probe, outcome: Outcome, keep_copies: bool, known: Collection[str] = ()
 ) -> Splits:
-    """Look for rows that may belong together. Columns in `known` were keys in training."""
+    """The splits, with a doubt if rows may belong together. `known` were keys in training."""
     if stated.unit.name == "pair":  # Every other column that names a side would cross with these.
         return Splits(stated)
     group = next(iter(stated.unit.columns), None)

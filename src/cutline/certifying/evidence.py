@@ -29,6 +29,8 @@ _SAMPLED_ROWS, _MOST_CELLS = 50_000, 5_000_000
 
 @dataclass(frozen=True)
 class Evidence:
+    """A formula's tallies on the tested rows: under the stated split, and under a doubt's."""
+
     claimant: Claimant
     formula: Formula
     table: Table
@@ -49,6 +51,7 @@ class Evidence:
         return cls(claimant, formula, table, splits, tallies)
 
     def guarantee(self) -> Guarantee:
+        """The stated test's guarantee, widened or withheld where there is a doubt."""
         claims = [self.claimant.guarantee(tally) for tally in self.tallies]
         widest, doubt = claims[0], self.splits.doubt
         if self._is_untestable or self.unproven:
@@ -72,7 +75,7 @@ class Evidence:
         return self.splits.doubt is not None and len(self.tallies) < 2
 
     def with_references(self, rows: Chunk, weights: np.ndarray | None = None) -> "Evidence":
-        """With reasons measured on these rows, at the formula's cut-off. No claim changes."""
+        """The evidence with reasons measured on these rows. No claim changes."""
         if not len(rows):
             return self
         weights = np.ones(len(rows)) if weights is None else weights
@@ -81,7 +84,7 @@ class Evidence:
         )
 
     def tested_rows(self) -> Chunk:
-        """With the formula's columns and the target. Of very many, a sample."""
+        """The tested rows' inputs and target. Of very many rows, a sample."""
         target, split = self.claimant.target, self.splits.stated
         names = [*self.formula.columns, target.name, *self.splits.columns]
         rate = min(_SAMPLED_ROWS, _MOST_CELLS / len(names)) / max(self.tallies[0].count.sum(), 1)
@@ -93,7 +96,10 @@ class Evidence:
         return replace(self, formula=formula, tallies=[t.cut_at(threshold) for t in self.tallies])
 
     def under_cap(self, cap: Cap, plan: ScoreCounts | None) -> "Evidence":
-        """At the best cut-off that every test proves. `plan` is from rows that are not tested."""
+        """The evidence at the best cut-off that every test proves to keep to the cap.
+
+        `plan` is from rows that are not tested.
+        """
         picked = replace(self, claimant=replace(self.claimant, picked_here=True))
         if cap.measure == "bad_rate":
             return picked._under_bad_rate(cap, plan)
@@ -114,7 +120,11 @@ class Evidence:
         return replace(self, tallies=tallies)._at_proven(cap, by_first, by_all)
 
     def _at_proven(self, cap: Cap, by_first: float | None, by_all: float | None) -> "Evidence":
-        """Given the cut-off that the stated test proves, and the one that a doubt's does too."""
+        """The evidence at a proven cut-off.
+
+        `by_first` is the one that the stated test proves, and `by_all` the one that a doubt's does
+        too.
+        """
         if by_first is None:
             why = caps.why_unproven(self.claimant, self.tallies[0], cap)
             raise CutlineError(f"There is no cut-off: {why}. Get more, or ask for less.")

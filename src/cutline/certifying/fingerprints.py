@@ -21,7 +21,10 @@ _KEY_WITNESSES = 2048
 
 @dataclass(frozen=True)
 class RowHashes:
-    """Adds across chunks. Rows are sampled by their hash, so copies are sampled together."""
+    """The hashes of some rows, from which a `Fingerprint` is made.
+
+    Adds across chunks. Rows are sampled by their hash, so copies are sampled together.
+    """
 
     digest: int
     rows: int
@@ -47,12 +50,14 @@ class RowHashes:
 
 @dataclass(frozen=True)
 class RowScan:
+    """Hashes a table's rows, to remember them or to compare them with earlier ones."""
+
     table_rows: int
     earlier: Sequence[Fingerprint] = ()
     """The rows to compare with, when these rows are meant to be fresh."""
 
     def __call__(self, hashes: np.ndarray, labelled: np.ndarray, own: np.ndarray) -> RowHashes:
-        """Both masks pick rows; the `own` ones are those to remember, or to compare."""
+        """One chunk's hashes. Of the two masks, `own` has the rows to remember or to compare."""
         sampled = hashes[below(hashes, _SAMPLED_ROWS / self.table_rows) & labelled]
         share = max([self._remembered, *map(self._compared, self.earlier)])
         watched = _unpacked("".join(earlier.first_rows for earlier in self.earlier))
@@ -73,7 +78,7 @@ class RowScan:
         return min(earlier.witness_share, _MOST_COMPARED / self.table_rows)
 
     def fingerprint(self, found: RowHashes, rows: int, copied: bool) -> Fingerprint:
-        """Of the scan's own rows, of which there were `rows`."""
+        """What a rule file keeps of the scan's own rows, of which there were `rows`."""
         counts = np.bincount(np.unique(found.sampled, return_inverse=True)[1], found.counts)
         with_twin = float(counts[counts > 1].sum() / max(counts.sum(), 1))
         return Fingerprint(
@@ -118,7 +123,7 @@ def recognises_keys(table: Table, earlier: KeyPrint) -> bool:
 
 
 def _key_hashes(columns: list[pl.Series]) -> np.ndarray:
-    """Distinct, and in rising order."""
+    """The distinct hashes of these columns' values, in rising order."""
     codes = np.concatenate([to_codes(cells.unique()) for cells in columns])
     return _distinct(splitmix((codes[~np.isnan(codes)] + 0.0).view(np.uint64), 0))
 
@@ -129,12 +134,16 @@ def _low_key_hashes(cells: list[pl.Series], share: float) -> np.ndarray:
 
 
 def _too_many(matches: np.ndarray, chance: float) -> bool:
+    """Whether this many matches would be rare, if each had this chance."""
     count = int(matches.sum())
     return count > 0 and betainc(count, len(matches) - count + 1, min(chance, 1.0)) < 0.002
 
 
 def _distinct(hashes: np.ndarray) -> np.ndarray:
-    """Asked for counts, NumPy sorts, which on hashes is many times faster than its hash table."""
+    """The distinct hashes, in rising order.
+
+    Asked for counts, NumPy sorts, which on hashes is many times faster than its hash table.
+    """
     return np.unique(hashes, return_counts=True)[0]
 
 

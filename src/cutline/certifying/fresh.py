@@ -76,7 +76,7 @@ class FreshRows:
 def fresh_rows(
     data: Any, read_options: ReadOptions, layout: Layout, seed: int, trust: Trust, seen: Seen
 ) -> FreshRows:
-    """Unknown labels and rows that the rule has seen are refused."""
+    """A table read for testing a rule. Unknown labels, and rows that it has seen, are refused."""
     table, needed, time, by = _read(data, read_options, layout, trust, seen.keys)
     target, stated = layout.target, Split(1.0, seed, Unit.of_groups(trust.groups))
     scan = RowScan(table.rows, [seen.trained, *seen.tested])
@@ -150,7 +150,10 @@ def _refuse_seen_rows(scan: RowScan, found: RowHashes, place: str) -> None:
 
 
 def _doubt_of_trained_keys(table: Table, trust: Trust, keys: KeyPrint | None) -> Doubt | None:
-    """New rows of people who were in training are no test of the rule on new people."""
+    """The doubt that these rows are of people in training, if they may be.
+
+    New rows of people who were in training are no test of the rule on new people.
+    """
     if keys is None or (trust.independent and keys.column not in trust.groups):
         return None
     if keys.column not in table.columns:

@@ -31,6 +31,7 @@ class Judge:
     by: str | None = None
 
     def tally(self, table: Table, split: Split, pool: bool = True) -> Tally:
+        """What the formula did on the split's tested rows. Unless `pool`, no rows are pooled."""
         chunks = table.chunks([*self._columns, *split.columns])
         tallies = chunks.map(partial(self.of_chunk, split=split))
         is_plain = split.unit.name == "row" and not (self.by or self.goal.amounts)
@@ -89,7 +90,10 @@ def _packed(tally: Tally) -> list[Pool]:
 
 
 def _gathered(first: list[Pool], second: list[Pool]) -> list[Pool]:
-    """Several are merged at once, since each merge sorts the largest of them again."""
+    """Two lists of pools as one.
+
+    Several are merged at once, since each merge sorts the largest of them again.
+    """
     pools = first + second
     return pools if len(pools) < _POOLED_AT_ONCE else [_pooled(pools)]
 

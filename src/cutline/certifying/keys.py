@@ -34,7 +34,11 @@ class Outcome:
 
     @classmethod
     def of(cls, rows: Chunk, target: Target) -> "Outcome":
-        """The target. An honest category, such as a car's model, can explain most of an amount."""
+        """The target as an outcome.
+
+        An honest category, such as a car's model, can explain most of an amount, so that needs more
+        agreement.
+        """
         if target.labels:
             return cls(target.classes(rows).astype(float), (0.9, 0.4))
         return cls(ranks(rows.numbers[target.name]), (0.95, 0.8))
@@ -49,7 +53,7 @@ class Outcome:
 
 
 def ranks(values: np.ndarray) -> np.ndarray:
-    """From 0 to 1, with ties at their mean rank."""
+    """Each value's rank from 0 to 1, with ties at their mean rank."""
     _, value, times = np.unique(values, return_inverse=True, return_counts=True)
     return ((np.cumsum(times) - times / 2) / len(values))[value]
 
@@ -96,7 +100,7 @@ def _fineness(probe: Probe, key: _Column) -> float:
 
 
 def _examined(probe: Probe, name: str, outcome: Outcome, is_known: bool) -> _Column | None:
-    """None unless the column repeats, and has enough values to be a key."""
+    """The column, and whether it is a key. None if it hardly repeats or has few values."""
     rows = probe.rows
     cells = rows.numbers[name] if name in rows.numbers else rows.cell_keys(name)
     present = ~rows.is_missing(name)

@@ -108,7 +108,7 @@ def _refuse_strays(name: str, spelling: dict[str, str], values: Counter[str | fl
 
 
 def _is_mistyped(text: str, meant: str) -> bool:
-    """Grades such as A+ and A, or class 1 and class 11, differ on purpose."""
+    """Whether a text is a slip for another. Grades such as A+ and A differ on purpose."""
     if text.strip(" .,;:!'\"") == meant:
         return True
     is_word = (text + meant).isalpha() and len(meant) > 3
@@ -118,7 +118,7 @@ def _is_mistyped(text: str, meant: str) -> bool:
 def _numeric_labels(
     table: Table, name: str, values: list[float], task: str | None
 ) -> list[Label] | None:
-    """None for regression."""
+    """The labels of a column of numbers, or None if it holds amounts."""
     if len(values) > 1 and (task == "regress" or (task is None and len(values) > 2)):
         are_few = len(values) <= _MOST_AMBIGUOUS_VALUES
         if task is None and are_few and all(map(float.is_integer, values)):
@@ -140,7 +140,10 @@ def _numeric_labels(
 
 
 def _numeric_label(number: float, cell: int | float | str, from_text_file: bool) -> Label:
-    """A text file has no types, so what looks like a number there is one."""
+    """The label of a number, as its cell gave it.
+
+    A text file has no types, so what looks like a number there is one.
+    """
     if not isinstance(cell, str):
         return Label(cell if isinstance(cell, int) else number, str(cell))
     text = cell.strip()

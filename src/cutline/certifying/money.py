@@ -20,9 +20,10 @@ _MOST_RATIO = 1e6
 
 
 def with_largest_costs(goal: Goal, largest: np.ndarray) -> Goal:
-    """Given the most that each kind of mistake could have cost on rows that are not tested.
+    """The goal with the most that each kind of mistake is taken to cost.
 
-    That is one row's amount, so it is rounded up.
+    `largest` is the most that each could have cost on rows that are not tested. That is one row's
+    amount, so it is rounded up.
     """
     rounded = roundest(largest, largest * _ROUNDED_UP).tolist()
     costs = (

@@ -22,7 +22,7 @@ def names_a_subject(name: str) -> bool:
 
 
 def names_a_key(name: str) -> bool:
-    """The same, or like `order_id` or `state_id`, which may be a mere category."""
+    """Whether it names a subject, or reads like `order_id`, which may be a mere category."""
     return names_a_subject(name) or bool(_KEY.fullmatch(_words(name)))
 
 
@@ -37,6 +37,6 @@ def names_an_identifier(name: str) -> bool:
 
 
 def _words(name: str) -> str:
-    """In lower case, with one underscore between words."""
+    """The name in lower case, with one underscore between words."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower().replace("#", "_no")
     return re.sub(r"[ _.:-]+", "_", spaced).strip("_")

@@ -117,7 +117,7 @@ def _for_rate(limit: float, expected: Rate, delta: float) -> int:
 
 
 def _for_cost(limit: float, expected: Rate, costs: tuple[float, float], delta: float) -> int:
-    """Planned for the worst mix of mistakes: all of the dearer kind."""
+    """The rows that prove a cost per row, if all mistakes are of the dearer kind."""
     try:
         truth, dearest = float(expected), max(costs)
     except ValueError:

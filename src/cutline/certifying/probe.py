@@ -32,6 +32,8 @@ def likeliest_keys(names: Collection[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class Probe:
+    """A sample of rows, and the columns in which to look for copies and keys."""
+
     rows: Chunk
     rate: float
     contents: tuple[str, ...]

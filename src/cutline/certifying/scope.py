@@ -25,6 +25,8 @@ NO_VALUE = "(missing)"
 
 @dataclass(frozen=True)
 class Scope:
+    """The period of the tested rows, and their segments under `--by`."""
+
     period: Period | None = None
     by: str | None = None
     segments: dict[int, str] = field(default_factory=dict)

@@ -113,7 +113,7 @@ def _runs_backwards(scores: np.ndarray, good: np.ndarray) -> bool:
 
 
 def with_telling_columns(probe: Probe) -> Probe:
-    """A few other columns tell copied rows from cases that merely tie.
+    """The probe with a few more columns, which tell copied rows from mere ties.
 
     One that never repeats is passed over, since a fresh number can be given to each copy. One that
     fixes the score of large sets with mixed labels is the model's input, and so is no suspect.

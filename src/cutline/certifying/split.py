@@ -14,7 +14,7 @@ from cutline.tables.hashing import below, mix_in, splitmix
 
 
 class Purpose(IntEnum):
-    """Each draws from a stream of its own, so that one choice says nothing about another."""
+    """What a random draw is for. Each has its own stream, so one says nothing of another."""
 
     HOLDOUT = 0
     SAMPLE = 1

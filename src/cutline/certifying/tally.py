@@ -46,6 +46,7 @@ class Tally:
 
     @cached_property
     def cases(self) -> int:
+        """How many independent cases it holds: rows, groups or pairs."""
         return len(self._members[2]) if self.is_grouped else int(self.count.sum())
 
     @cached_property
@@ -109,6 +110,7 @@ class Tally:
         return replace(self, answer=(self.value > threshold).view(np.int8))
 
     def mirrored(self) -> "Tally":
+        """The tally with its values negated, so that the lowest come first."""
         return replace(self, value=-self.value)
 
     @classmethod
@@ -118,7 +120,10 @@ class Tally:
 
 
 def rounded_up(values: np.ndarray, dropped_bits: int = POOLING_DROPS_BITS) -> np.ndarray:
-    """To fewer bits: by default those of pooled values, which can be cut exactly at the result."""
+    """The values rounded up to fewer bits.
+
+    By default these are the bits of pooled values, which can then be cut exactly at the result.
+    """
     bits = (values + 0.0).view(np.int64)
     bits += (bits > 0) * (2**dropped_bits - 1)
     return (bits >> dropped_bits << dropped_bits).view(np.float64)

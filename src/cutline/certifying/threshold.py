@@ -68,7 +68,10 @@ def find_threshold(
 
 
 def _as_is(score: str, sign: float, fill: float, threshold: float, flags: bool = False) -> Formula:
-    """Reasons are measured from the cut-off itself, so every adverse decision has its one."""
+    """The formula that compares one column with a cut-off.
+
+    Reasons are measured from the cut-off itself, so every adverse decision has its one.
+    """
     reference = threshold if flags else float(np.nextafter(threshold, np.inf))
     part = Weighted(Product((Factor(score, fill),)), ((sign,),), reference=reference)
     return Formula((0.0,), (part,), threshold)
@@ -83,7 +86,10 @@ def _as_rule(
     counts: ScoreCounts,
     sample: Chunk,
 ) -> Record:
-    """A missing score counts as one below all that were seen, and so does not pass."""
+    """The cut-off as a rule that can be saved, applied and monitored.
+
+    A missing score counts as one below all that were seen, and so does not pass.
+    """
     guarantee, claimant, table = evidence.guarantee(), evidence.claimant, scores.table
     if guarantee.bound is None:
         why = f"There is no cut-off: {guarantee.no_bound_because}."

@@ -31,6 +31,7 @@ class Upper:
         return replace(self, delta=self.delta / claims)
 
     def method(self, tally: Tally, on_rows: str) -> str:
+        """The name of the bound that this tally gets. On single rows that is `on_rows`."""
         if _shares_subjects(tally):
             return "approximate" if self.approximate else "chernoff"
         return "gaffke" if tally.is_grouped else on_rows
@@ -50,7 +51,10 @@ class Upper:
         span: tuple[float, float],
         at_risk: np.ndarray | bool = True,
     ) -> float:
-        """Of a case's mean loss, which lies in `span`. Look-alikes `at_risk` count as its top."""
+        """A bound on a case's mean loss, which lies in `span`.
+
+        Look-alikes that are `at_risk` count as the top of that.
+        """
         low, high = map(float, span)
         if not _shares_subjects(tally) or low == high:
             bound = gaffke(*tally.per_case(losses), high, self.delta)
@@ -62,10 +66,11 @@ class Upper:
         return low + (high - low) * pairs.chernoff(scaled.mean(), cases, self.delta)
 
     def rate(self, tally: Tally, wrong: np.ndarray) -> float:
+        """A bound on the share of an average case's rows that are `wrong`."""
         return self.mean(tally, wrong.astype(float), (0.0, 1.0), wrong)
 
     def rate_at_any_cut(self, tally: Tally, wrong: np.ndarray) -> float:
-        """The same, where these rows picked the cut-off, and `wrong` moves one way with it.
+        """`rate`, where these rows picked the cut-off, and `wrong` moves one way with it.
 
         The tests of one level at all cut-offs fail together, so only the levels share delta.
         """
@@ -88,7 +93,7 @@ class Upper:
         return least_value(tally, lambda above: self.rate(tally, above) <= rate)
 
     def bad_rate(self, tally: Tally) -> float:
-        """Of the share of accepted rows that are bad, where each case weighs the same."""
+        """A bound on the share of accepted rows that are bad, where each case weighs the same."""
         if not tally.is_grouped:
             accepted = tally.count * tally.answer
             bad, rows = int(accepted @ (tally.truth == 0)), int(accepted.sum())
@@ -106,7 +111,10 @@ class Upper:
         return self.mean(tally, accepted * (bad - rate), (-rate, 1 - rate), accepted & bad)
 
     def bad_rate_at_any_cut(self, tally: Tally) -> float:
-        """From the most bad rows and the fewest good ones that can be accepted."""
+        """`bad_rate`, where these rows picked the cut-off.
+
+        It is found from the most bad rows and the fewest good ones that can be accepted.
+        """
         half, accepted, bad = self.shared_by(2), tally.answer == 1, tally.truth == 0
         most = half.rate_at_any_cut(tally, accepted & bad)
         return most / (most + 1 - half.rate_at_any_cut(tally, ~accepted | bad))

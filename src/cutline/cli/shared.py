@@ -20,6 +20,7 @@ RuleFile = Annotated[Path, Parameter(help="A file that `cutline fit -o` saved.")
 Output = Annotated[Path | None, Parameter(alias="-o")]
 Report = Annotated[Path | None, Parameter(help="Write one HTML page for a reviewer.")]
 Json = Annotated[bool, Parameter(help="Print one JSON object in place of the screen.")]
+# For `predict`, which starts faster without the modules that `flags.py` imports.
 Reading = Annotated[
     ReadOptions, Parameter(name="*", group="Reading files", negative_bool="no-", negative=None)
 ]

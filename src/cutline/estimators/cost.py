@@ -90,7 +90,7 @@ def _checked(rows: Rows, classes: int) -> Rows:
 
 
 def _calibration(rows: Rows, model: Model, classes: int, is_even: bool) -> tuple[Calibration, Any]:
-    """On rows without their costs. With more classes, also what takes those out of the scores."""
+    """The calibration on rows without their costs, and offsets that take those out of scores."""
     sample, sampled = _sample(objective_of(classes), rows, np.random.default_rng(0))
     scores, offsets = np.atleast_2d(sampled.scores(model.w)), np.zeros(1)
     if classes > 2 and not is_even:

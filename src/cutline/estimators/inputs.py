@@ -44,7 +44,10 @@ def matrix(estimator: Any, X: Any, reset: bool) -> Any:
 
 
 def _has_the_fitted_names(estimator: Any, X: Any) -> bool:
-    """Then there is nothing to check, and scikit-learn takes longer to find that than to score."""
+    """Whether a frame's columns are named as those that were fitted.
+
+    Then there is nothing to check, and scikit-learn takes longer to find that than to score.
+    """
     names = estimator.__dict__.get("feature_names_in_")
     if names is None or not hasattr(X, "columns"):
         return False

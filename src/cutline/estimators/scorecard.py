@@ -56,7 +56,7 @@ class _Card(BaseEstimator):
         return tags
 
     def _table(self, X: Any, reset: bool) -> pl.DataFrame:
-        """With the training columns' names, by position."""
+        """X as a Polars frame, with the training columns' names by position."""
         if not reset:
             check_is_fitted(self, "rule_")
         if nw.dependencies.is_into_dataframe(X):
@@ -80,12 +80,12 @@ class _Card(BaseEstimator):
         self.rule_ = fit_rule(table, target, settings, ReadOptions(), {}).rule  # type: ignore[assignment]
 
     def _named(self, columns: Any) -> list[str]:
-        """A whole number that is no column's name is a position."""
+        """The names of these columns. A whole number that is no column's name is a position."""
         by_position = {str(at): name for at, name in enumerate(self._columns)}
         return [n if n in self._columns else by_position.get(n, n) for n in as_list(columns)]
 
     def _scores(self, X: Any) -> np.ndarray:
-        """A fold always has some values that the others lack, so none is noted."""
+        """The rule's scores, with no notes: a fold always has values that the others lack."""
         table = self._table(X, reset=False)
         with unnoted():
             return self.rule_.score(table, allow_shift=True)
@@ -169,7 +169,7 @@ class Scorecard(ClassifierMixin, _Card):
         }
 
     def _places_in_the_rule(self) -> np.ndarray:
-        """Of each of `classes_`, among the rule's labels."""
+        """The place of each of `classes_` among the rule's labels."""
         labels = self.rule_.target.labels
         places = [
             at

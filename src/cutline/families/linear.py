@@ -35,7 +35,7 @@ class LinearFamily:
     only_choice = None
 
     def training_fit(self) -> TrainingFit:
-        """That of a first candidate, or if that is slow to fit, one that rules nothing out."""
+        """A first candidate's fit, or if that is slow, one that rules nothing out."""
         return TrainingFit(0.0, np.inf, self.rows.n_weights - 1)
 
     def _training_fit(self, w: np.ndarray) -> TrainingFit:
@@ -55,7 +55,7 @@ class LinearFamily:
         return self.terms, self.scaling.in_original_units(self._weights(candidate, blocks))
 
     def _weights(self, candidate: Any, blocks: Blocks[Rows] | None) -> np.ndarray:
-        """In standard units, on these rows or else on the sample."""
+        """A candidate's weights in standard units, on these rows or else on the sample."""
         raise NotImplementedError
 
     def _trial(self, candidate: object, scores: Iterable[np.ndarray]) -> Trial:

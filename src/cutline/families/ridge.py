@@ -54,7 +54,10 @@ def _fits(rows: Rows) -> np.ndarray:
 
 
 def _no_wider_than_long(rows: Rows) -> Rows:
-    """A ridge predicts from the rows' products with each other alone, which fewer columns give."""
+    """Rows with no more columns than rows, on which every ridge predicts the same.
+
+    A ridge predicts from the rows' products with each other alone, which fewer columns give.
+    """
     if rows.n_weights <= max(len(rows), _NARROW):
         return rows
     X = rows.densified().X

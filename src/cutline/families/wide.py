@@ -33,7 +33,7 @@ class WideFamily(LinearFamily):
         return Spectrum.of(self.rows)
 
     def trials(self) -> list[Trial]:
-        """The ridge falls until the log-loss rises. The closest fit comes first."""
+        """Trials of falling ridges, until the log-loss rises. The closest fit comes first."""
         rows, sample, n_scores = self.rows, self.sample, self.sample.objective.n_scores
         masses = [costing.weighed(rows).mass for costing in self._methods.values()]
         weights = np.array([mass * sample.kept(own) for mass in masses for own in sample.left_out])

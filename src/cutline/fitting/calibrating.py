@@ -16,9 +16,10 @@ _RIDGE = 0.05
 
 
 def calibrate(scores: np.ndarray, sample: Sample, slope: float | None) -> Calibration:
-    """Given the sample's scores, and the log-odds per unit of score if the fit has set that.
+    """The map from the sample's scores to probabilities.
 
-    A known slope is kept, since fitting it on the same rows would undo the fit's shrinkage.
+    `slope` is the log-odds per unit of score, if the fit has set that. A known slope is kept, since
+    fitting it on the same rows would undo the fit's shrinkage.
     """
     if len(scores) > 1:
         return Calibration(slope or _slope_of_margins(scores, sample), 0.0)
@@ -53,7 +54,10 @@ def _platt(scores: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Calibratio
 
 
 def _slope_of_margins(scores: np.ndarray, sample: Sample) -> float:
-    """From the rows whose label is one of the two that score best, and the lead of the first."""
+    """With more than two classes, the log-odds per unit of score.
+
+    It is fitted on the rows whose label is one of the two that score best, by the first one's lead.
+    """
     second, first = np.argsort(scores, axis=0)[-2:]
     at, signs = np.arange(len(first)), 1.0 * (first == sample.y) - (second == sample.y)
     leads, weights = scores[first, at] - scores[second, at], sample.mass * np.abs(signs) / 2

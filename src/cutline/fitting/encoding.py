@@ -28,7 +28,7 @@ def term_size(terms: Sequence[Term]) -> int:
 def encode(
     chunk: Chunk, rows: np.ndarray, terms: Sequence[Term], roles: Roles, weight_unit: float
 ) -> Rows:
-    """The chunk's rows at these positions."""
+    """The chunk's rows at these positions, as solvers read them."""
     dense = [term for term in terms if not term.has_levels]
     coded = [term for term in terms if term.has_levels]
     columns = np.empty((len(dense), len(rows)))
@@ -71,9 +71,10 @@ class TrainingRows:
 
     @cached_property
     def sample(self) -> Sample:
-        """Its folds divide no case, of a doubt's unit if there is one.
+        """The sample on which models are compared.
 
-        A doubted category that stays an input is divided, or no fold could show what it is worth.
+        Its folds divide no case, of a doubt's unit if there is one. A doubted category that stays
+        an input is divided, or no fold could show what it is worth.
         """
         chunk, split = self.survey.sample, self.survey.splits.each[-1]
         categories = chunk.texts.keys() & self.roles.inputs
@@ -87,7 +88,7 @@ class TrainingRows:
 
     @cached_property
     def weight_unit(self) -> float:
-        """Weights are scaled to average 1, so that their unit does not change the ridge."""
+        """The mean weight, by which all are divided so that their unit cannot change the ridge."""
         if not self.roles.weight:
             return 1.0
         if not (mean := self.survey.sample.numbers[self.roles.weight].mean()):
@@ -95,6 +96,7 @@ class TrainingRows:
         return float(mean)
 
     def sampled(self, terms: Sequence[Term]) -> Rows:
+        """The sample's rows under these terms."""
         chunk = self.survey.sample
         rows = encode(chunk, np.arange(len(chunk)), terms, self.roles, self.weight_unit)
         if not np.isfinite(rows.X).all():
@@ -104,6 +106,7 @@ class TrainingRows:
         return self.sample.weighing(rows)
 
     def all(self, terms: Sequence[Term]) -> Blocks[Rows]:
+        """Every training row under these terms, in blocks."""
         if self.survey.sample_is_all:
             return self.sampled(terms).blocks()
         table, inputs = self.survey.table, [name for term in terms for name in term.columns]

@@ -25,7 +25,10 @@ _GRID_POINTS, _MOST_ROWS = 17, 1000
 def with_other_categories(
     term: Term, w: np.ndarray, sample: Chunk, fewest: int, cautious: bool
 ) -> Weights:
-    """Unless `fewest` rows had a rare category, one scores as the worst or the commonest."""
+    """The term, with a level chosen for the categories that it does not name.
+
+    Unless `fewest` rows had a rare category, one scores as the worst or the commonest.
+    """
     if isinstance(term, Pair):
         change = partial(with_other_categories, sample=sample, fewest=fewest, cautious=cautious)
         return _in_gates(term, w, change)

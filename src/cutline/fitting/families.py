@@ -27,6 +27,7 @@ _MOST_LINES_TO_TRY = 600
 
 
 def families(rows: TrainingRows, features: str, spec: CardSpec) -> Sequence[Family]:
+    """The families for `select` to choose among."""
     if features in CARDS or spec.is_shaped:
         return [card_family(rows, spec)]
     if features != "auto":
@@ -48,7 +49,7 @@ def _fixed_families(rows: TrainingRows, most_lines: float) -> Iterator[LinearFam
 
 
 def _contenders(card: CardFamily, rivals: list[LinearFamily]) -> list[Family]:
-    """Those that their training losses leave a chance, since validation takes most of the time.
+    """The families whose training losses leave them a chance, as validation takes most time.
 
     Fixed terms take codes for amounts and ignore the order of categories. Where such columns
     matter, or the terms are too many to read, they must promise far better.
@@ -67,6 +68,7 @@ def _contenders(card: CardFamily, rivals: list[LinearFamily]) -> list[Family]:
 
 
 def card_family(rows: TrainingRows, spec: CardSpec) -> CardFamily:
+    """The family of scorecards, with each input cut into its fine levels."""
     sample, y = rows.survey.sample, rows.sample.y
     rare = np.arange(0)
     if isinstance(rows.objective, TwoClasses) and abs(y.mean()) > 1 - 2 * _RARE:

@@ -58,7 +58,7 @@ def build_formula(
 
 
 def _log_odds_per_unit(model: Model, options: FitOptions) -> float | None:
-    """None unless the model was fitted by likelihood."""
+    """The log-odds per point or unit of score. None unless it was fitted by likelihood."""
     if model.features in CARDS and model.gives_log_odds:
         scale = options.points_scale
         return math.log(2) / (scale.to_double if scale else _POINTS_TO_DOUBLE_THE_ODDS)
@@ -68,6 +68,7 @@ def _log_odds_per_unit(model: Model, options: FitOptions) -> float | None:
 def _from_weights(
     model: Model, survey: Survey, options: FitOptions, spec: CardSpec, slope: float | None
 ) -> Formula:
+    """The formula of a model's terms and weights, before it is calibrated."""
     W, is_card = np.atleast_2d(model.w), model.features in CARDS
     if not np.isfinite(W).all():
         raise CutlineError("Some values are too large or too small to fit. Rescale their column.")
@@ -93,7 +94,10 @@ def _from_weights(
 def _with_fallbacks(
     terms: list[Weights], survey: Survey, options: FitOptions, fewest: int
 ) -> list[Weights]:
-    """With --accept a high score grants something, so a gap or a typo must not earn one."""
+    """The terms, with what they give to gaps, unseen categories and wild numbers.
+
+    With --accept a high score grants something, so a gap or a typo must not earn one.
+    """
     cautious, sample = bool(options.sides.named) and not options.sides.flags, survey.sample
     terms = [with_other_categories(term, w, sample, fewest, cautious) for term, w in terms]
     if options.features == options.learner == "auto":
@@ -102,7 +106,10 @@ def _with_fallbacks(
 
 
 def _by_term(model: Model, W: np.ndarray) -> Iterator[Weights]:
-    """A weight vector holds the terms with levels last; a formula keeps the columns' order."""
+    """Each term with its own weights.
+
+    A weight vector holds the terms with levels last; a formula keeps the columns' order.
+    """
     numeric, coded = 0, sum(not term.has_levels for term in model.terms)
     for term in model.terms:
         if term.has_levels:

@@ -89,7 +89,7 @@ def fit_rule(
 
 
 def _key_print(survey: Survey) -> KeyPrint | None:
-    """Of the groups, or else of a doubted key."""
+    """The hashes by which the rule will know its groups, or else a doubted key's values."""
     doubted = survey.splits.doubt.columns if survey.splits.doubt else ()
     keys = survey.roles.groups or doubted[:1]
     return key_print(survey.table, keys) if keys else None
@@ -128,6 +128,7 @@ def _certified(
 def _record(
     survey: Survey, model: Model, evidence: Evidence, test: TestRows, trust: Trust, seen: Seen
 ) -> Training:
+    """What the rule file says of the rows and of how they were used."""
     roles, tested = survey.roles, sum(rows.rows for rows in test.fingerprints)
     formula, unlabelled = evidence.formula, survey.table.rows - survey.labelled
     sample, classes = survey.sample, roles.target.classes(survey.sample)

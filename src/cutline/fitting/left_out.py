@@ -42,6 +42,7 @@ def note_left_out(name: str, reason: str) -> None:
 
 
 def _reason(table: Table, head: Chunk, name: str) -> str | None:
+    """Why the column is left out, as the end of a sentence. None if it is not."""
     if table.columns[name].before:
         days = head.numbers[name]
         return _LATER if np.sum(days < 0) > _FEW_LATER * np.sum(~np.isnan(days)) else None

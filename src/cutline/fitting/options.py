@@ -141,7 +141,7 @@ class FitOptions(
     CostOptions,
     LabelOptions,
 ):
-    """All of them, checked against each other."""
+    """All the options of `fit`, checked against each other."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -174,7 +174,7 @@ class FitOptions(
 
     @property
     def goal(self) -> Goal:
-        """As it was stated."""
+        """The costs or the cap that the user stated, before any row is seen."""
         costed, capped = self.costed(self.sides.flags), self.capped(self.sides.flags)
         if capped and costed not in (None, Goal()):
             raise CutlineError("Give costs or a cap, not both.")
@@ -182,7 +182,10 @@ class FitOptions(
 
     @property
     def features_to_try(self) -> Features:
-        """Costs in money get a card: a weight per unit errs most on the largest amounts."""
+        """The features that `auto` stands for, given the other options.
+
+        Costs in money get a card: a weight per unit errs most on the largest amounts.
+        """
         if self.features != "auto":
             return self.features
         if self.learner != "auto":

@@ -27,7 +27,7 @@ _NEAR_ENOUGH = 0.05
 
 
 def latest_rows(table: Table, target: Target, name: str, start: object, share: float) -> Since:
-    """From `start` on, or else the whole dates that come nearest to this share of the rows."""
+    """The rows to test: from `start` on, or the whole dates that come nearest to this share."""
     column = table.columns[name]
     stated = None if start is None else _parsed(start, column)
     look = partial(_times, target=target, name=name, rate=_SAMPLED_ROWS / table.rows)
@@ -52,6 +52,8 @@ def _times(chunk: Chunk, target: Target, name: str, rate: float) -> tuple[np.nda
 
 
 def _nearest(times: np.ndarray, share: float, are_dates: bool) -> float:
+    """The time from which about this share of the sorted times follow."""
+
     def later(starts: np.ndarray) -> np.ndarray:
         return 1 - np.searchsorted(times, starts) / len(times)
 
@@ -63,7 +65,7 @@ def _nearest(times: np.ndarray, share: float, are_dates: bool) -> float:
 
 
 def _parsed(start: object, column: Column) -> float:
-    """A date is read as the column's are, and a bare year as its first day."""
+    """`--test-from` as a time. A date is read as the column's are, and a year as its first day."""
     text = str(start).strip()
     if column.kind == "date":
         text = re.sub(r"^(\d{4})$", r"\1-01-01", text)

@@ -28,6 +28,8 @@ from cutline.tables.table import Table
 
 @dataclass(frozen=True)
 class Roles:
+    """The part that each column of the training table plays."""
+
     target: Target
     columns: tuple[Column, ...]
     """All but the target. Those that the rule need not read are of the kind `ignored`."""
@@ -53,7 +55,10 @@ class Roles:
         return list(dict.fromkeys([self.target.name, *self.inputs, *filter(None, others)]))
 
     def without_keys(self, keys: Collection[str]) -> "Roles":
-        """With text and identifiers among `keys` left out, unless wanted or the only inputs."""
+        """The roles with text and identifiers among `keys` left out.
+
+        One stays if the user named it, or if no input would be left.
+        """
         names = [
             column.name
             for column in self.columns
@@ -117,6 +122,7 @@ class _Named:
 def read_training_table(
     data: Any, target: str, options: FitOptions, read_options: ReadOptions
 ) -> tuple[Table, Roles]:
+    """The table with its columns typed, and the role of each."""
     asked = as_list([target, *as_list(options.group), *as_list(options.weight)])
     source = open_source(data, read_options, [*asked, *as_list(options.numeric)])
     named = _Named.of(source, target, options)
@@ -164,7 +170,7 @@ def _read(
     amounts: list[str],
     independent: bool,
 ) -> Table:
-    """Columns with no role are read too, since one may be a key."""
+    """The table of the columns that have a role, and of others that may be keys."""
     taken = {*inputs, *named.special, *amounts}
     others = [] if independent else likeliest_keys([n for n in source.names if n not in taken])
     coded = [name for name in named.group + named.by if name not in inputs]

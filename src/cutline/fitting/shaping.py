@@ -26,7 +26,10 @@ _TRENDS = {"up": "never falls", "down": "never rises", "free": "may turn freely"
 
 
 def card_spec(survey: Survey, options: FitOptions, entries: Mapping[str, ColumnEntry]) -> CardSpec:
-    """A flag overrides the spec's trend, and adds to its special codes."""
+    """All that flags and the spec ask of a card.
+
+    A flag overrides the spec's trend, and adds to its special codes.
+    """
     columns = {}
     for given, entry in entries.items():
         name = _input(survey, given, f"The spec's entry columns.{given}")

@@ -13,7 +13,7 @@ from cutline.terms.kinds import Term
 
 
 def with_statistics(formula: Formula, survey: Survey) -> Formula:
-    """With each term's spread and the rows on each line."""
+    """The formula with each term's spread, and the rows on each of its lines."""
     sample, has_bad = survey.sample, isinstance(survey.roles.target.objective, TwoClasses)
     parts = []
     for part, (bad, others) in zip(formula.terms, _line_counts(formula, survey), strict=True):
@@ -49,7 +49,10 @@ def _chunk_counts(classes: partial[np.ndarray], terms: list[Term], chunk: Chunk)
 
 
 def _counts(chunk: Chunk, classes: np.ndarray, terms: list[Term]) -> np.ndarray:
-    """Rows of a class below 0 are not counted."""
+    """The rows of the first label (first row) and of the others, on every term's lines.
+
+    Rows of a class below 0 are not counted.
+    """
     kind = np.sign(classes) % 3  # 0 for the first label, 1 for the others, 2 for no training row.
     counts = [np.empty((2, 0), int)]
     for term in terms:

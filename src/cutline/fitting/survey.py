@@ -23,6 +23,8 @@ from cutline.tables.table import Table
 
 @dataclass(frozen=True)
 class Survey:
+    """What is known of a table once it is split, before any model is fitted."""
+
     table: Table
     roles: Roles
     splits: Splits
@@ -72,7 +74,10 @@ class _Findings:
 
 
 def survey_table(table: Table, roles: Roles, stated: Split, trust: Trust) -> Survey:
-    """Only training rows can raise a doubt. With one, the table is split and surveyed again."""
+    """Split the table, count its training rows and sample them.
+
+    Only training rows can raise a doubt. With one, the table is split and surveyed again.
+    """
     rate = 0.0 if trust.independent else probe_rate(table.rows, len(roles.inputs))
     survey, drawn = _surveyed(table, roles, Splits(stated), rate)
     note_unlabelled(table, roles.target, survey.labelled)

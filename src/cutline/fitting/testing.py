@@ -42,6 +42,7 @@ class TestRows:
 
 
 def stated_split(table: Table, roles: Roles, options: FitOptions) -> Split:
+    """The hold-out that the options ask for: a random share, or the latest rows."""
     seed, share = whole(options.seed, "--seed", 0), options.holdout_share
     unit = Unit.of_groups(roles.groups)
     if not (roles.time and share):
@@ -53,6 +54,7 @@ def stated_split(table: Table, roles: Roles, options: FitOptions) -> Split:
 def find_test_rows(
     survey: Survey, seen: Seen, trust: Trust, test: Any, read_options: ReadOptions
 ) -> TestRows:
+    """The held-out rows, those of the `test` table, or with neither the training rows."""
     roles, splits, table = survey.roles, survey.splits, survey.table
     if test is None and splits.stated.holds_any_out:
         splits = without_trained_subjects(table, roles.target, splits)
@@ -76,7 +78,7 @@ def find_test_rows(
 
 
 def note_untested(test: TestRows, tested: int) -> None:
-    """Held-out rows may share a group or a subject with training rows."""
+    """Note the held-out rows that were not tested, as they share a subject with training."""
     if test.basis == "holdout" and not test.splits.second:
         whose = "that compare a tested subject with a trained one"
         whose = "whose group also has earlier rows" if test.splits.stated.since else whose
@@ -102,7 +104,7 @@ def _refuse_shared_groups(training: Table, test: Table, groups: tuple[str, ...])
 def training_guarantee(
     claimant: Claimant, tally: Tally, survey: Survey, options: FitOptions
 ) -> Guarantee:
-    """With nothing held out: a bound from the training errors where one is valid, else none."""
+    """The guarantee with nothing held out: from training errors if valid, else unbounded."""
     seen = msgspec.structs.replace(claimant.guarantee(tally), doubt=survey.splits.doubt)
     if obstacle := _obstacle(seen, survey, options):
         return seen.withheld(f"without a hold-out, {obstacle}")

@@ -29,7 +29,7 @@ is_accepted, is_labelled, is_wrong = (
 
 @dataclass(frozen=True)
 class Claim:
-    """That the mean of a measure's losses is at most `bound`. A band's is 1 outside it."""
+    """The claim that a measure's mean loss is at most `bound`. A band's loss is 1 outside it."""
 
     measure: Measure
     bound: float | None
@@ -63,14 +63,17 @@ class Claim:
 
     @property
     def estimate(self) -> pl.Expr:
-        """Over those of some rows that have an outcome. Null if none has."""
+        """The mean loss of those rows that have an outcome. Null if none has."""
         rows = pl.col("rows") * is_labelled
         mean = (rows * self.loss).sum() / (rows * self.counted).sum()
         return pl.when((is_labelled & self.counted).any()).then(mean)
 
 
 def stored_claims(rule: Record, ledger: pl.DataFrame) -> list[Claim]:
-    """The rule's own comes first, or its bad rate where outcomes are known as at a lender."""
+    """The rule's bounds that outcomes can test, with the main one first.
+
+    That is the rule's own, or its bad rate where outcomes are known as at a lender.
+    """
     guarantee, goal = rule.guarantee, rule.goal
     if guarantee.measure == "band":
         return [Claim("band", None if guarantee.bound is None else 1 - (guarantee.coverage or 0))]
@@ -99,7 +102,10 @@ def _is_lenders(ledger: pl.DataFrame) -> bool:
 
 
 def _bad_rate_bound(rule: Record) -> float | None:
-    """Format 1 has none, but has the counts that give one where the tested rows set nothing."""
+    """The rule's bound on its bad rate.
+
+    Format 1 has none, but has the counts that give one where the tested rows set nothing.
+    """
     guarantee = rule.guarantee
     if guarantee.bad_rate:
         return guarantee.bad_rate.bound

@@ -44,6 +44,8 @@ class Stretch:
 
 @dataclass(frozen=True)
 class Findings:
+    """The tests of one run of the monitor, each worked out when it is first needed."""
+
     counting: Counting
     counts: Counts
 
@@ -61,7 +63,7 @@ class Findings:
 
     @property
     def claim(self) -> Claim:
-        """The one that the tables show."""
+        """The claim that the tables show."""
         return self._claims[0]
 
     @cached_property
@@ -75,7 +77,7 @@ class Findings:
 
     @property
     def can_alarm(self) -> bool:
-        """Pairs that share a subject are dependent in a way that neither test allows for."""
+        """Whether the tests are valid, which they are not on pairs that share a subject."""
         return self.counting.unit.name != "pair"
 
     @cached_property
@@ -155,7 +157,7 @@ class Findings:
         return self.rule.edited
 
     def _moved(self, name: str, means: np.ndarray) -> float | None:
-        """With several scores, the largest move of any."""
+        """How far a column moved the mean score. With several scores, the largest move of any."""
         before = self.rule.training.profiles.get(name, Profile()).points
         if self._is_edited or len(before) != len(means):
             return None

@@ -182,7 +182,7 @@ def _results(findings: Findings) -> _Layout:
 
 
 def periods_table(findings: Findings, periods: pl.DataFrame) -> Table:
-    """The first row is of the rows that tested the rule."""
+    """The periods as text, below a row for the rows that tested the rule."""
     last: _Layout = {"evidence": ("evidence", _evidence), "alarm": ("", _mark)}
     heading, *rows = _table(periods, {"period": ("", str)} | _results(findings) | last)
     guarantee = findings.rule.guarantee
@@ -212,7 +212,7 @@ def segments_table(findings: Findings) -> Table:
 
 
 def screen(alarms: list[str], tables: dict[str, Table], notes: list[str]) -> str:
-    """With the latest periods, and the least stable columns."""
+    """The findings as text, with the latest periods and the least stable columns."""
     way = "--report or --json" if is_a_command() else "its tables"
     lines = wrapped([f"ALARM: {alarm}" for alarm in alarms] or ["No alarm."])
     for title, (heading, *rows) in tables.items():

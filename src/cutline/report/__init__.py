@@ -1,1 +1,1 @@
-"""Show a rule or its results: as CSV, as plots and as a page for a reviewer."""
+"""The page about a rule for a reviewer: its figures, its tables and its charts."""

@@ -18,7 +18,7 @@ _MARGINS = {"left": 0.16, "right": 0.95, "bottom": 0.16, "top": 0.89}
 
 
 def chart(title: str, across: str, up: str) -> tuple[Figure, Axes]:
-    """With fixed margins, since working out a layout takes longer than drawing."""
+    """An empty chart, with fixed margins since working out a layout takes longer than drawing."""
     figure = Figure(figsize=(4.6, 3.2))
     figure.set_layout_engine("none")
     figure.text(0.02, 0.94, title, fontweight="bold")
@@ -77,7 +77,7 @@ def det(rule: Record, curve: ErrorCurve, figures: Discrimination) -> Figure:
 
 
 def rate_name(rule: Record) -> str:
-    """A rule that flags shows the rate of the label that it looks for."""
+    """The name of the rate in a chart. A rule that flags shows that of its own label."""
     return f"rate of {short(rule.target.labels[1].text, 18)}" if rule.target.flags else "bad rate"
 
 

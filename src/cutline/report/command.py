@@ -13,7 +13,10 @@ _FILES = {"test": "TABLE", "spec": "SPEC"}
 
 
 def command_line(name: str, files: Sequence[Any], named: Mapping[str, Any], *options: Any) -> str:
-    """Given flags by name, and dataclasses of more. A page gets passed around, so no path shows."""
+    """The command for these flags by name, and these dataclasses of more.
+
+    A page gets passed around, so no path shows.
+    """
     flags = {key: value for key, value in named.items() if value is not None and value is not False}
     for group in options:
         given = ((field, getattr(group, field.name)) for field in fields(group))

@@ -43,7 +43,7 @@ class TermFigures(msgspec.Struct):
 
 
 def card_figures(rule: Record) -> list[TermFigures]:
-    """In the order in which the terms are added."""
+    """The figures of each term, in the order in which they are added."""
     found, described = [], set[str]()
     for entry in card.entries(rule):
         term = entry.part.term
@@ -78,7 +78,7 @@ def _label_totals(rule: Record, part: Weighted) -> tuple[np.ndarray, np.ndarray]
 
 
 def _lines(rule: Record, entry: card.Entry) -> list[LineFigures]:
-    """A line with very few rows gets no figures that would tell their labels."""
+    """The figures of a term's lines. One with very few rows gets none that tell their labels."""
     totals = _label_totals(rule, entry.part)
     evidence = log_ratios(totals[1], totals[0]).tolist() if totals else [None] * len(entry.lines)
     return [
@@ -93,7 +93,7 @@ def _lines(rule: Record, entry: card.Entry) -> list[LineFigures]:
 
 
 def _information_value(rule: Record, part: Weighted) -> float | None:
-    """Over the term's lines, or if it varies within them, over its column's bins."""
+    """The information value of a term's lines, or if it has ramps, of its column."""
     if part.term.gives_its_weights:
         totals = _label_totals(rule, part)
         return divergence(*totals) if totals else None

@@ -30,7 +30,7 @@ def _axes(title: str) -> tuple[Figure, Axes]:
 
 
 def _one_per_group(rule: Record, sample: Chunk) -> Chunk:
-    """Several rows of one person are no crowd to hide in."""
+    """A random row of each group, since several of one person are no crowd to hide in."""
     if not (key := rule.training.keys) or key.column not in {*sample.numbers, *sample.texts}:
         return sample
     order = np.random.default_rng(0).permutation(len(sample))  # A first row may be untypical.

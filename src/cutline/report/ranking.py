@@ -81,7 +81,7 @@ def on_tested_rows(tally: Tally) -> tuple[Discrimination, ErrorCurve] | tuple[No
 
 
 def bands(tested: Tested) -> list[Band]:
-    """From the highest scores down: tenths of the training rows, or else of the tested ones."""
+    """The score bands from the highest down: tenths of the training rows, or of tested ones."""
     rule, tallies = tested.rule, tested.evidence.tallies
     tally, scores = tallies[0], rule.training.scores
     is_fixed = scores is not None and rule.training.rows.train > 0
@@ -125,7 +125,7 @@ def _predicted(rule: Record, tally: Tally) -> float | None:
 
 
 def cut_offs(rule: Record, tally: Tally) -> CutOffs:
-    """At round cut-offs, with no few rows between any two."""
+    """What round cut-offs would do to the tested rows. None parts only a few from the next."""
     if len(tally.shift):
         tally = replace(tally, value=tally.value - tally.shift)
     one_each = np.unique(tally.case, return_index=True)[1] if tally.is_grouped else slice(None)

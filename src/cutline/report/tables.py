@@ -31,7 +31,7 @@ def _span(band: Band | Coverage, sign: float = 1.0) -> str:
 
 
 def gains(rule: Record, bands: list[Band]) -> Table:
-    """The last three columns add up from the highest band."""
+    """The table of score bands. Its last three columns add up from the highest band."""
     bad, good = (label.text for label in rule.target.labels)
     score, sign = rule.given_score or ("Points" if rule.formula.whole_points else "Score", 1.0)
     heading = [score, "Rows", rate_name(rule).capitalize(), "Bounds", "Predicted"]

@@ -49,7 +49,7 @@ class Validation(msgspec.Struct):
 
 
 def validate(tested: Tested, rows: Chunk | None = None) -> Validation:
-    """`rows` is the result of `Evidence.tested_rows`, if that is at hand."""
+    """The figures of a tested rule. `rows` is `Evidence.tested_rows`, if that is at hand."""
     rule, tally = tested.rule, tested.evidence.tallies[0]
     found = Validation(card_figures(rule), ranking.on_training_rows(rule))
     if not len(tally.count) or rule.objective.n_scores > 1:
@@ -81,7 +81,7 @@ def _reasons(rule: Record, rows: Chunk) -> list[ReasonFigures]:
 
 
 def _coverage(rule: Record, rows: Chunk) -> list[Coverage]:
-    """In each fifth of the predictions."""
+    """The errors, and the share of them that is covered, in each fifth of the predictions."""
     predicted, band = rule.formula.scores(rows)[0], rule.guarantee.bound
     errors, cuts = rows.numbers[rule.target.name] - predicted, quantile_cuts(np.sort(predicted), 5)
     has_own = rule.guarantee.interval is not None and rule.guarantee.interval.bound is not None

@@ -15,7 +15,7 @@ class Calibration(Stored, frozen=True):
     offset: float
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
-        """In the shape of the scores, which have a row per score."""
+        """The chances, in the shape of the scores, which have a row per score."""
         logits = self.slope * scores + self.offset
         if len(scores) == 1:
             return np.exp(-np.logaddexp(0, -logits))

@@ -34,7 +34,10 @@ class _Heading(msgspec.Struct):
 
 
 def to_json(rule: Record) -> bytes:
-    """Indented, with each flat list on one line. JSON strings never hold a raw line break."""
+    """The rule as indented JSON, with each flat list on one line.
+
+    JSON strings never hold a raw line break, so a pattern can find those lists.
+    """
     stored = msgspec.to_builtins(rule)
     if rule.version == 1:
         for key in _NOT_IN_FORMAT_1:

@@ -16,6 +16,8 @@ from cutline.terms.kinds import Term
 
 
 class Weighted(Stored, frozen=True):
+    """A term with its weights, and what the training rows say of it."""
+
     term: Term
     weights: tuple[tuple[float, ...], ...]
     """One list per score, holding the term's weight, or that of each of its levels."""

@@ -40,7 +40,7 @@ def profiles(
     ranges: Mapping[str, Range],
     amounts: Sequence[str] = (),
 ) -> dict[str, Profile]:
-    """One for each column that the formula uses, and each of the costs' amounts.
+    """A profile of each column that the formula uses, and of each of the costs' amounts.
 
     The sample has each class's rows at its rate.
     """
@@ -77,7 +77,7 @@ def _of_categories(term: Categories, sample: Chunk) -> Profile:
 
 
 def _tenths(ordered: np.ndarray) -> list[float]:
-    """Where most rows share one value, the fifths of the others too."""
+    """Cuts at the tenths. Where most rows share one value, also at the fifths of the others."""
     others = ordered[ordered != ordered[len(ordered) // 2]] if len(ordered) else ordered
     is_sparse = _FEWEST_OTHERS <= len(others) < len(ordered) / 2
     cuts = quantile_cuts(ordered, 10).tolist()

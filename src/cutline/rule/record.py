@@ -71,7 +71,7 @@ class Record(Stored, frozen=True, kw_only=True):
 
     @property
     def trusted_formula(self) -> Formula:
-        """Without its lines' row counts after an edit, which may have moved the lines."""
+        """The formula, less its lines' row counts if an edit may have moved the lines."""
         if not self.edited:
             return self.formula
         parts = tuple(replace(part, rows=(), bad=()) for part in self.formula.terms)
@@ -79,7 +79,7 @@ class Record(Stored, frozen=True, kw_only=True):
 
     @property
     def trusted_training(self) -> Training:
-        """Without its counts of scores after an edit."""
+        """The record of training, less its counts of scores if the rule was edited."""
         return replace(self.training, scores=None) if self.edited else self.training
 
     def __post_init__(self) -> None:

@@ -13,7 +13,11 @@ _SHARE, _FEWEST_ROWS = 0.05, 30
 
 
 def with_references(formula: Formula, sample: Chunk, weights: np.ndarray, flags: bool) -> Formula:
-    """From the twentieth of the rows that pass most narrowly. If none passes, from the best."""
+    """The formula with each term's `reference`.
+
+    That is its mean on the twentieth of the rows that pass most narrowly, or if none passes, on the
+    best.
+    """
     margins = formula.scores(sample)[0] - formula.cut_offs(sample)
     escapes = (margins > 0) != flags
     margins = -margins if flags else margins

@@ -34,7 +34,10 @@ class ScoreCounts(Stored, frozen=True):
 
     @classmethod
     def of(cls, scores: np.ndarray, classes: np.ndarray, rates: np.ndarray) -> "ScoreCounts":
-        """Each label has the same say in the cuts, so that a rare one is also finely divided."""
+        """The counts of these scores in round bands.
+
+        Each label has the same say in the cuts, so that a rare one is also finely divided.
+        """
         values, value = np.unique(scores, return_inverse=True)
         share = np.bincount(value, 1 / np.bincount(classes)[classes]).cumsum()
         bands = min(len(scores) // _ROWS_PER_BAND + 2, _MOST_BANDS)

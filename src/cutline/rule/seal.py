@@ -12,7 +12,10 @@ def seal_of(*parts: object) -> str:
 
 
 def _plain(value: Any) -> Any:
-    """Without keys that are null, 0 or empty, so that one added later breaks no older seal."""
+    """The value as plain data, without keys that are null, 0 or empty.
+
+    A key that is added later then breaks no older seal.
+    """
     if isinstance(value, msgspec.Struct):
         fields = msgspec.structs.asdict(value) | {"tag": value.__struct_config__.tag}
         return {key: _plain(own) for key, own in fields.items() if own}

@@ -63,7 +63,7 @@ class Target(Stored, frozen=True):
 
     @property
     def objective(self) -> Objective:
-        """With every mistake costing the same."""
+        """What is predicted, with every mistake costing the same."""
         return objective_of(len(self.labels))
 
     def truth(self, chunk: Chunk) -> np.ndarray:
@@ -85,7 +85,10 @@ class Target(Stored, frozen=True):
         return classes
 
     def with_sides(self, sides: Sides) -> "Target":
-        """Two classes, each called by its first label. A side not named has all other labels."""
+        """The target as two classes, each called by its first label.
+
+        A side that is not named has all other labels.
+        """
         flag = "--flag" if sides.flags else "--accept"
         high, low = self._named(sides.high, flag), self._named(sides.low, "--reject")
         if both := [label.text for label in low if label in high]:

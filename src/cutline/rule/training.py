@@ -38,7 +38,7 @@ class Fingerprint(Stored, frozen=True):
 
 
 class KeyPrint(Stored, frozen=True):
-    """The same for the values of a column that says who a row is about."""
+    """Enough to recognise the values of a column that says who a row is about."""
 
     column: str
     witness_share: float

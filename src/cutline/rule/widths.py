@@ -33,7 +33,7 @@ class Widths(Stored, frozen=True):
 
     @classmethod
     def of(cls, predictions: np.ndarray, errors: np.ndarray, coverage: float) -> "Widths | None":
-        """From the training rows. None where one width does as well, as far as they can tell."""
+        """The widths of these training errors. None where one width does as well."""
         parts = min(len(errors) // _ROWS_PER_PART, _MOST_PARTS)
         part = np.searchsorted(quantile_cuts(np.sort(predictions), max(parts, 1)), predictions)
         masks = [part == at for at in np.flatnonzero(np.bincount(part) >= _ROWS_PER_PART / 2)]

@@ -69,7 +69,10 @@ class Sample:
         rates: np.ndarray,
         cases: np.ndarray,
     ) -> "Sample":
-        """Of rows drawn at their classes' rates. Folds are dealt in the order of random `cases`."""
+        """The sample of rows that were drawn at their classes' rates.
+
+        Folds are dealt in the order of the random `cases`.
+        """
         if np.ptp(rates):
             rows = rows.weighted((rates.max() / rates)[classes])
         fold = np.unique(cases, return_inverse=True)[1] % FOLDS
@@ -107,7 +110,7 @@ class Sample:
         return list(track(results, len(self.left_out)))
 
     def training_fit(self, scores: np.ndarray, weights: float, lines: float) -> TrainingFit:
-        """Of a model with this many weights, given its scores on the rows that it was fitted to."""
+        """How a model with this many weights did, given its scores on its training rows."""
         loss = self.mass @ self.objective.smooth_losses(self.y, np.atleast_2d(scores))
         costs = self.mass * self.objective.row_costs(self.y)
         per_weight = (

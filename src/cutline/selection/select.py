@@ -69,7 +69,7 @@ class Family(Protocol):
 
 @serial_blas()
 def select(families: Sequence[Family], sample: Sample, all_rows: AllRows) -> Model:
-    """The shortest family's first candidate, unless another validates clearly better."""
+    """The fitted model of the shortest family's first candidate, or of a clearly better one."""
     if len(families) == 1 and (candidate := families[0].only_choice):
         return _fitted(families[0], candidate, all_rows, {})
     paths, tested = [family.trials() for family in families], np.concatenate(sample.left_out)

@@ -55,7 +55,7 @@ def newton(
     max_passes: int,
     reuse: bool,
 ) -> Minimum:
-    """See `minimise`. The start must be within the bounds."""
+    """Minimise the penalised loss, as `minimise` describes. The start must be within bounds."""
     w, step = start, np.zeros_like(start)
     best, decrement, length = np.inf, 0.0, 1.0
     is_stale, solve = hessian is None, None

@@ -74,7 +74,7 @@ class Rows:
         return replace(self, codes=codes, widths=tuple(widths.tolist()))
 
     def blocks(self, scores: int = 0) -> Blocks["Rows"]:
-        """Cut to suit work that keeps this many `scores` for each row."""
+        """The rows in blocks that suit work which keeps this many `scores` for each row."""
         columns = (entries_per_row(self.X) if self.is_sparse else self.n_numeric) + len(self.widths)
         # Each block gives a gradient per score, so it should hold many times as many numbers.
         cells = max(2**19, 10 * scores * self.n_weights)
@@ -121,7 +121,10 @@ class Rows:
 
 
 def _taken(X: Any, which: Any) -> Any:
-    """`take` is several times faster than indexing, but only along the way that X is stored."""
+    """The rows of X that a slice or indices pick.
+
+    `take` is several times faster than indexing, but only along the way that X is stored.
+    """
     if isinstance(which, np.ndarray) and isinstance(X, np.ndarray):
         if X.flags.c_contiguous:
             return X.take(which, axis=0)

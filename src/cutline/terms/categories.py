@@ -39,7 +39,7 @@ class Categories(OfOneColumn, frozen=True, tag="categories"):
         return {fold(v): level for level, group in enumerate(self.groups) for v in group}
 
     def level_of(self) -> dict[str, int]:
-        """By `fold`, with the other ways in which a typed column would spell each value."""
+        """Each value's level by its `fold`, and by the other spellings of typed columns."""
         named = self._named()
         keys, others = named.keys() - {""}, dict[str, int]()
         for key in filter(_WHOLE.fullmatch, named):

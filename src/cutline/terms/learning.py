@@ -34,7 +34,7 @@ def term_count(features: str, columns: int) -> int:
 
 
 def learn_terms(sample: Chunk, inputs: Sequence[str], features: str) -> list[Term]:
-    """Every family but the cards. Categories and missing values always enter as they are."""
+    """The terms of any family but the cards. Categories and gaps always enter as they are."""
     if features == "digits":
         return _digit_terms(sample, inputs)
     numeric = [name for name in inputs if name in sample.numbers]
@@ -64,7 +64,10 @@ def _splits(term: Term, sample: Chunk) -> bool:
 
 
 def _factor(sample: Chunk, name: str, centred: bool) -> Factor:
-    """Powers are taken about a round number near the median, or they would cancel each other."""
+    """A column as a factor, with its median in place of gaps.
+
+    Powers are taken about a round number near the median, or they would cancel each other.
+    """
     cells = in_order(sample.numbers[name])
     low, median, high = (cells[[int(share * (len(cells) - 1))]] for share in (0.35, 0.5, 0.65))
     return Factor(name, median.item(), roundest(low, high).item() if centred else 0.0)

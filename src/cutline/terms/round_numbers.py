@@ -9,7 +9,7 @@ _FINER, _MULTIPLES, _NEXT = np.array(list(product(range(16), (10, 5), (0, 1)))).
 
 
 def in_order(values: np.ndarray) -> np.ndarray:
-    """Sorted, without the missing ones."""
+    """The values sorted, without the missing ones."""
     ordered = np.sort(values)
     return ordered[: np.searchsorted(ordered, np.nan)]
 

@@ -30,7 +30,7 @@ class Entry:
 
 
 def entries(rule: Record) -> list[Entry]:
-    """In the order in which they are added."""
+    """An entry for each term, in the order in which they are added."""
     kinds, parts = rule.kinds, rule.trusted_formula.terms
     return [Entry(part.term.name(kinds), _lines(part, kinds), part) for part in parts]
 
@@ -53,7 +53,7 @@ def all_entries(rule: Record) -> list[Entry]:
 
 
 def _lines(part: Weighted, kinds: Kinds) -> list[Line]:
-    """Counts are unknown in format 1, and after an edit."""
+    """A term's lines. Their counts are unknown in format 1, and after an edit."""
     unknown = [None] * part.term.width
     rows = part.rows if len(part.rows) == len(unknown) else unknown
     bad = part.bad if len(part.bad) == len(unknown) else unknown

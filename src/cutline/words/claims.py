@@ -39,7 +39,7 @@ _CASES = {
 
 
 def sentences(guarantee: Guarantee, target: Target, goal: Goal, whole: bool = True) -> list[str]:
-    """Unless the `whole` is wanted, the bad rate is stated only under its cap."""
+    """The guarantee in words. Unless `whole`, the bad rate is stated only under its cap."""
     said = _claims(guarantee, target, goal, whole)
     if guarantee.no_bound_because:
         said.append(f"There is no bound: {guarantee.no_bound_because}.")

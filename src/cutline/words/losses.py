@@ -17,6 +17,8 @@ _NONE, _HALF, _ALL = Constant(0.0), Constant(0.5), Constant(1.0)
 
 @dataclass(frozen=True)
 class Account:
+    """One column's part in a row's points, and in what the row lost."""
+
     shares: list[Share]
     """All the terms that the column is in."""
     points: Expression
@@ -25,7 +27,7 @@ class Account:
 
 
 def accounts(rule: Record) -> dict[str, Account]:
-    """By column, in the order of the card. Their points add up to the terms' own."""
+    """Each column's account, in the order of the card. Their points add up to the terms' own."""
     shares, sign = _shares(rule), 1.0 if rule.target.flags else -1.0
     own = {name: [s for s in shares[name] if not _is_pair(s)] for name in shares}
     alone = {name: _lost(own[name], sign) for name in shares}
@@ -63,7 +65,10 @@ def _is_pair(share: Share) -> bool:
 
 
 def _pairs(shares: list[Share]) -> list[list[Weighted]]:
-    """Those on the same two columns count as one, or each column could be told of the other."""
+    """The pairs among these terms, grouped by their two columns.
+
+    Those on the same two count as one, or each column could be told of the other.
+    """
     groups: dict[frozenset[str], list[Weighted]] = {}
     for part, _ in filter(_is_pair, shares):
         groups.setdefault(frozenset(part.term.columns), []).append(part)
@@ -78,7 +83,10 @@ def _reference(shares: list[Share]) -> float:
 
 
 def _lost(shares: list[Share], sign: float) -> Expression:
-    """`sign` is 1 if points count against a row, and -1 if they count for it."""
+    """How much worse than the reference a row does on these terms.
+
+    `sign` is 1 if points count against a row, and -1 if they count for it.
+    """
     if not shares:
         return _NONE
     points = reduce(Add, (times(share, part.lowered(0)) for part, share in shares))

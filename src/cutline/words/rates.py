@@ -47,7 +47,7 @@ def subject(measure: Capped, target: Target) -> str:
 
 
 def short_name(measure: str, target: Target) -> str:
-    """For the head of a table's column."""
+    """The measure's name, for the head of a table's column."""
     flagging = {"false_accept": "false alarms", "false_reject": "recall", "bad_rate": "precision"}
     names = {
         "false_accept": "false accepts",

@@ -49,7 +49,7 @@ class _Amounts:
 
 
 def possible_reasons(rule: Record) -> list[Reason]:
-    """In the order that settles ties."""
+    """A reason for each column, in the order that settles ties."""
     check_gives_reasons(rule)
     return [_reason(rule, name, own) for name, own in accounts(rule).items()]
 
@@ -64,7 +64,10 @@ Words = tuple[Expression, list[str], tuple[float, ...] | None]
 
 
 def _words(rule: Record, name: str, shares: list[Share]) -> Words:
-    """The spec's words are for ordinary values. Of a gap or a code they would be untrue."""
+    """A column's texts, the expression that picks one, and their points if those are settled.
+
+    The spec's words are for ordinary values. Of a gap or a code they would be untrue.
+    """
     stated, first = rule.training.reasons.get(name), shares[0][0]
     for categories in rule.formula.categories:
         if categories.column == name:
@@ -93,7 +96,10 @@ def _of_amounts(rule: Record, name: str, shares: list[Share]) -> _Amounts:
 
 
 def _with_gaps_and_codes(name: str, amounts: _Amounts, shares: list[Share]) -> Words:
-    """Each code has words of its own, though it shares a line or is only in a pair."""
+    """A numeric column's words, with those for a gap and for each code added.
+
+    Each code has words of its own, though it shares a line or is only in a pair.
+    """
     terms = (own for part, _ in shares for own in part.term.simple_terms)
     ranges = (own for own in terms if isinstance(own, Ranges) and own.column == name)
     codes = sorted({code for own in ranges for group in (*own.codes, own.blanks) for code in group})

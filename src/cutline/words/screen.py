@@ -53,7 +53,7 @@ def _heading(rule: Record) -> str:
 
 
 def aligned(table: Sequence[Sequence[str]], text_columns: int) -> list[str]:
-    """Text to the left and figures to the right. A very long cell overflows by itself."""
+    """A table as lines: text to the left, figures to the right. A very long cell overflows."""
     widths = [
         max((len(c) for c in cells if len(c) <= 60), default=0)
         for cells in zip(*table, strict=True)
@@ -153,7 +153,7 @@ def _block(name: str, indent: int, entry: card.Entry) -> list[str]:
 
 
 def _clipped(line: str) -> str:
-    """Cut at a space, so that no number is shown in part."""
+    """The line cut to the screen's width at a space, so that no number is shown in part."""
     if len(line) <= _WIDTH:
         return line
     kept = line[: _WIDTH - 3]

@@ -33,7 +33,7 @@ _GAP = -NO_CODE
 
 
 def _trimmed(text: Element) -> Element:
-    """By a group, since an empty constant would count as missing."""
+    """The text without surrounding blanks, by a group: an empty constant would be missing."""
     blanks = "".join(f"\\u{ord(blank):04x}" for blank in BLANKS)
     return apply("replace", text, f"(?s)\\A[{blanks}]*(.*?)[{blanks}]*\\z", "$1")
 
@@ -63,7 +63,10 @@ class Fields:
         return name
 
     def _read(self, column: Column) -> str:
-        """Every input is declared as text, since evaluators take a bad number for a missing one."""
+        """Derive the fields that read a column, and give the name of the last.
+
+        Every input is declared as text, since evaluators take a bad number for a missing one.
+        """
         name, gap = column.name, next(filter(None, column.missing_words), "?")
         given = apply("if", apply("isMissing", field(name)), gap, _trimmed(field(name)))
         text = field(self.derive(f"{name} text", apply("replace", given, "\\A\\z", gap), "string"))
@@ -104,7 +107,7 @@ class Fields:
         return apply("equal", field(self.cell[name]), _GAP)
 
     def _days(self, column: Column, text: Element) -> Element:
-        """Since 1970, by the Gregorian calendar with its year starting in March."""
+        """A date's days since 1970, by the Gregorian calendar with its year starting in March."""
         padded = apply("concat", text, "T00:00:00")
         year, month, day, hour, minute, second = (
             field(self.derive(f"{column.name} part {at}", apply("substring", padded, *place)))
@@ -129,7 +132,7 @@ class Fields:
         return apply("/", seconds, SECONDS_PER_DAY)
 
     def written(self, node: tree.Expression, texts: list[str] | None = None) -> Element:
-        """With `texts`, the node picks one of them."""
+        """The PMML of an expression. With `texts`, its value picks one of them."""
 
         def value(own: float) -> Given:
             return texts[int(own)] if texts else own

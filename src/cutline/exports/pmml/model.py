@@ -65,7 +65,7 @@ def to_pmml(request: Request) -> str:
 
 
 def _sum(fields: Fields, name: str, start: float, addends: list[tree.Expression]) -> Element:
-    """From left to right, in runs, so that no expression nests deeply."""
+    """The field of a sum from left to right, in runs so that no expression nests deeply."""
     total = constant(start)
     for at, addend in enumerate(addends, 1):
         total = apply("+", total, fields.written(addend))
@@ -74,14 +74,17 @@ def _sum(fields: Fields, name: str, start: float, addends: list[tree.Expression]
 
 
 def _output_name(fields: Fields, wanted: str) -> str:
-    """Inputs and outputs share one set of names."""
+    """The wanted name, or another if an input has it, since both share one set of names."""
     if (name := fields.new_name(wanted)) != wanted:
         notes.warning("An input is named %r, so PMML gives that result as %r.", wanted, name)
     return name
 
 
 def _outputs(request: Request, fields: Fields, sums: list[Element]) -> Iterator[Element]:
-    """A row with a cell that cannot be read, or with a score that overflows, gets no results."""
+    """The output fields.
+
+    A row with a cell that cannot be read, or with a score that overflows, gets no results.
+    """
     rule, formula = request.rule, request.rule.formula
     is_read = apply("and", *fields.readable, *map(is_finite, sums), apply("equal", 1, 1))
     is_read = field(fields.derive("is readable", is_read, "boolean"))
@@ -168,7 +171,7 @@ def _ranked(request: Request, fields: Fields) -> Iterator[Element]:
         worst = field(fields.derive(f"worst {rank}", apply("if", has_loss, first_of(arms, -1), -1)))
         is_worst = [apply("equal", worst, at) for at in range(len(left))]
         text = first_of(list(zip(is_worst, texts[:-1], strict=False)), texts[-1])
-        yield apply("if", has_loss, text)
+        yield apply("if", apply("greaterThan", most, 0), text)
         left = [
             field(fields.derive(f"left {rank} {at}", apply("if", test, 0, own)))
             for at, (test, own) in enumerate(zip(is_worst, left, strict=True))

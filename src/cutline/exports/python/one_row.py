@@ -24,7 +24,10 @@ class Unusual(ValueError):
 
 
 class RowScorer:
-    """It takes only rows with nothing to note, on which it agrees with the table reader."""
+    """Scores a few rows by the functions that a Python export would hold.
+
+    It takes only rows with nothing to note, on which it agrees with the table reader.
+    """
 
     def __init__(self, rule: Record) -> None:
         formula, profiles = rule.formula, rule.training.profiles

@@ -45,6 +45,8 @@ def _helpers() -> tuple[str, str]:
 
 
 class Writer:
+    """Writes one rule's functions, and gathers the look-up tables that they use."""
+
     def __init__(self, rule: Record) -> None:
         self.rule, self._tables = rule, dict[str, str]()
         self.columns = {column.name: column for column in rule.columns}

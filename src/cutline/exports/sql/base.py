@@ -69,7 +69,10 @@ class Dialect:
         return {"spark": r"|\$\{", "bigquery": r"|[\\`\n\r]"}.get(self.name, "")
 
     def text(self, text: str) -> str:
-        """Characters go by number where a setting or the dialect changes what they mean."""
+        """A string literal.
+
+        Characters go by number where a setting or the dialect changes what they mean.
+        """
         if "\0" in text:
             raise CutlineError(f"SQL text cannot hold {text!r}, which has a NUL character.")
         odd = r"([\x01-\x1f\x7f-\xa0\\" + {"spark": "'$", "bigquery": "'"}.get(self.name, "") + "])"
@@ -88,7 +91,10 @@ class Dialect:
         return texts[0] if len(texts) == 1 else self.joined.format(self.joiner.join(texts))
 
     def number(self, value: float) -> str:
-        """A bare fraction would be read as a decimal type, not as this very float."""
+        """A literal for exactly this float.
+
+        A bare fraction would be read as a decimal type, not as this very float.
+        """
         if value % 1 == 0 and abs(value) < 1e4:
             return f"({value:.0f})" if value < 0 else f"{value:.0f}"
         return self.as_float(f"'{float(value)!r}'")
@@ -122,7 +128,10 @@ class Dialect:
         return case([(_is_finite(score), score)], failure)
 
     def number_in(self, column: str, name: str, comma: bool = False) -> str:
-        """NULL where missing. Text must be a plain number, with a decimal `comma` if so said."""
+        """SQL that reads a cell as a number, and gives NULL where it is missing.
+
+        Text must be a plain number, with a decimal `comma` if so said.
+        """
         failure = self._failing(column, f"not a plain number in column {name}")
         text, arms = self._spelling(column), [(self.is_missing(column), "NULL")]
         if self.is_boolean:
@@ -139,7 +148,7 @@ class Dialect:
         return self._spelt_or(column, case(arms, failure), finite)
 
     def code_in(self, column: str, other: float, has_truths: bool, missing: tuple[str, ...]) -> str:
-        """The same for a category of numbers, in which any other text counts as `other`."""
+        """`number_in` for a category of numbers, in which any other text counts as `other`."""
         text = self._spelling(column)
         arms = [(self.is_missing(column, missing), "NULL")]
         if has_truths:
@@ -148,7 +157,7 @@ class Dialect:
         return self._spelt_or(column, case(arms, self.number(other)), self._typed(column))
 
     def _value(self, column: str, text: str) -> str:
-        """Of a cell whose text is a plain number."""
+        """The float of a cell whose text is a plain number."""
         if (floats := self.floats) is None:
             return self.as_float(text)
         arm = floats.applies.format(column, text), floats.short_decimal(column, text)
@@ -166,7 +175,7 @@ class Dialect:
         return f"NULLIF({typed}, {self.as_float(self.text('NaN'))})"
 
     def days_in(self, column: str, name: str) -> str:
-        """NULL where missing."""
+        """SQL that reads a date as days since 1970, and gives NULL where it is missing."""
         text = f"UPPER(TRIM({(self.date_text or self.as_text).format(column)}))"
         days = f"{self.as_float(self.seconds.format(text, column))} / {SECONDS_PER_DAY}"
         arms = [(self.is_missing(column), "NULL"), (self.is_date.format(text, column), days)]
@@ -182,5 +191,6 @@ def _truths(text: str) -> list[tuple[str, str]]:
 
 
 def case(arms: list[tuple[str, str]], otherwise: str) -> str:
+    """A CASE of (condition, value) arms, or just `otherwise` if there is none."""
     whens = " ".join(f"WHEN {test} THEN {value}" for test, value in arms)
     return f"CASE {whens} ELSE {otherwise} END" if arms else otherwise

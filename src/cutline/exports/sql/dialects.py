@@ -14,7 +14,10 @@ _DATE, _ZONED_DATE = f"'{readable.DATE}'", f"'{readable.ZONED_DATE}'"
 
 class Sqlite(Dialect):
     def number(self, value: float) -> str:
-        """SQLite misreads the last bit of some decimals, but divides whole numbers exactly."""
+        """A literal for exactly this float.
+
+        SQLite misreads the last bit of some decimals, but divides whole numbers exactly.
+        """
         if value % 1 == 0 and abs(value) < _EXACT_INTEGERS:
             return f"({value:.1f})" if value < 0 else f"{value:.1f}"
         places = -int(Decimal(repr(value)).as_tuple().exponent)
@@ -38,7 +41,10 @@ class Mysql(Dialect):
 
 
 def _epoch(has_zone: str, text: str) -> str:
-    """A time with no zone counts as UTC, whatever the session's zone is."""
+    """SQL for the whole seconds from 1970 to a time in text.
+
+    A time with no zone counts as UTC, whatever the session's zone is.
+    """
     zoned, plain = (f"EXTRACT(EPOCH FROM CAST({text} AS TIMESTAMP{tz}))" for tz in ("TZ", ""))
     return f"FLOOR({case([(has_zone, zoned)], plain)})"
 

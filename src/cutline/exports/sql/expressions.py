@@ -16,6 +16,8 @@ from cutline.terms import expressions as tree
 
 
 class Writer:
+    """Writes one rule's cells and expressions in one dialect."""
+
     def __init__(self, rule: Record, dialect: Dialect) -> None:
         self.rule, self.dialect = rule, dialect
         self.columns = {column.name: column for column in rule.columns}
@@ -31,7 +33,7 @@ class Writer:
         return folded_name.encode()[: self.dialect.longest_name]
 
     def source(self, name: str) -> str:
-        """Qualified, or SQLite would take a quoted name that it does not know for a text."""
+        """A column of the table, qualified, or SQLite would take an unknown name for a text."""
         if self._alike[self._as_read(name)] > 1:
             raise CutlineError(
                 f"{self.dialect.name} cannot tell column {name!r} from another in its table. "
@@ -70,7 +72,7 @@ class Writer:
         return case(arms, number)
 
     def sql(self, node: tree.Expression, texts: list[str] | None = None) -> str:
-        """With `texts`, the node picks one of them."""
+        """The SQL of an expression. With `texts`, its value picks one of them."""
 
         def value(own: float) -> str:
             return self.dialect.text(texts[int(own)]) if texts else self.dialect.number(own)

@@ -54,7 +54,10 @@ def _table(dialect: Dialect, name: str) -> str:
 
 
 def _sums(request: Request, writer: Writer, kept: list[str]) -> Iterator[Layer]:
-    """The last of these layers also has the cut-off, and each reason's loss and words."""
+    """The layers that add up the terms.
+
+    The last of these layers also has the cut-off, and each reason's loss and words.
+    """
     formula, dialect = request.rule.formula, writer.dialect
     sums = [dialect.as_float(dialect.number(start)) for start in formula.intercepts]
     for first in range(0, max(len(formula.terms), 1), _TERMS_PER_LAYER):
@@ -117,7 +120,10 @@ def _results(request: Request, dialect: Dialect) -> list[tuple[str, str]]:
 
 
 def _probabilities(request: Request, dialect: Dialect, sums: list[str]) -> list[str]:
-    """The exponent is held to a range, as some databases take an overflow for an error."""
+    """The SQL of each probability.
+
+    The exponent is held to a range, as some databases take an overflow for an error.
+    """
     if not (found := request.calibration):
         return []
 
@@ -156,7 +162,10 @@ def _nested(layers: list[Layer], source: str, fence: str) -> str:
 
 
 def _chained(layers: list[Layer], last: Layer, source: str, dialect: Dialect) -> str:
-    """With reasons there are too many layers to nest, and each is worth working out only once."""
+    """The layers as a WITH clause.
+
+    With reasons there are too many layers to nest, and each is worth working out only once.
+    """
     steps = []
     for at, layer in enumerate(layers):
         steps.append(f"cutline_{at} AS (\n{_indented(_select(layer, source) + dialect.fence)}\n)")

@@ -72,7 +72,10 @@ class Row:
         return f"SUMPRODUCT(--EXACT({text},{self.listed(texts)}))>0"
 
     def _read(self, column: Column, given: str) -> str:
-        """An empty text where a number is missing, and #N/A where it cannot be read."""
+        """The formula that reads a cell.
+
+        It gives an empty text where a number is missing, and #N/A where it cannot be read.
+        """
         if column.kind == "category":
             return self._category(column, given)
         is_gap = self._is_among(f"LOWER(TRIM({given}))", column.missing_words)
@@ -105,7 +108,7 @@ class Row:
         return f"LOWER({text})"
 
     def _trimmed(self, name: str, text: str) -> str:
-        """TRIM itself would also join the blanks within a text."""
+        """The cell of a text without surrounding blanks. TRIM would also join those within."""
         spaced = text
         for blank in BLANKS[1:]:
             spaced = f'SUBSTITUTE({spaced},{_character(blank)}," ")'

@@ -22,7 +22,10 @@ Lines = tuple[Term, np.ndarray]
 def assembled(
     pieces: Sequence[Pair], w: np.ndarray, spec: CardSpec, rounded: Rounding
 ) -> list[Lines]:
-    """Each column's points start at 0. Rounding keeps order, so it breaks no trend."""
+    """The card's lines: a term per column, and then the pairs.
+
+    Each column's points start at 0. Rounding keeps order, so it breaks no trend.
+    """
     by_column, pairs = dict[str, list[tuple[Gate, float]]](), list[Lines]()
     for piece, weight in zip(pieces, w.tolist(), strict=True):
         if len(piece.gates) == 1:
@@ -41,7 +44,10 @@ def assembled(
 
 
 def _from_zero(points: np.ndarray, rounded: Rounding) -> np.ndarray:
-    """Rounded about the mean, so that swapping the two labels changes no decision."""
+    """The points, rounded and shifted so that the least is 0.
+
+    They are rounded about their mean, so that swapping the two labels changes no decision.
+    """
     points = rounded(points - points.mean())
     return points - points.min()
 
@@ -55,9 +61,9 @@ def _plain(gate: Gate) -> Gate:
 
 
 def _of_categories(term: Categories, points: np.ndarray, stated: int) -> Lines:
-    """Categories with equal points share a line, in the order of their levels if that is natural.
+    """One term for a column of categories, in which those with equal points share a line.
 
-    Otherwise the best come first.
+    Lines follow the order of the levels if that is natural. Otherwise the best come first.
     """
     keys = [(own, min(level, stated)) for level, own in enumerate(points.tolist())]
     lines = list(dict.fromkeys(keys))
@@ -69,6 +75,7 @@ def _of_categories(term: Categories, points: np.ndarray, stated: int) -> Lines:
 def _of_ranges(
     like: Ranges, gates: list[tuple[Gate, float]], spec: ColumnSpec, rounded: Rounding
 ) -> Lines:
+    """One term for all the steps and ramps of a numeric column."""
     changes = _changes([gate.term for gate, _ in gates], spec.cuts)  # type: ignore[misc]
     after = [top if top > cut else np.nextafter(cut, np.inf) for cut, top in changes]
     outside = [*(group[0] for group in like.codes), *([np.nan] if like.has_line_for_gaps else [])]

@@ -36,7 +36,7 @@ class Setting:
 
 @dataclass(frozen=True)
 class _Targets:
-    """Costs go half into the rows' weights, and amounts are given a spread of 1.
+    """Prepares rows for the search: costs go half into weights, and amounts get a spread of 1.
 
     Weights draw the terms to where the costly decisions fall, but waste rows.
     """
@@ -68,7 +68,7 @@ class CardFamily:
 
     @cached_property
     def settings(self) -> list[Setting]:
-        """By falling price, so that each card can grow from the last, as far as that matters."""
+        """The prices worth trying, falling so that each card can grow from the last."""
         card = self._card(Setting(_PRICES[0]))
         least = np.inf if len(card.terms) == self.spec.max_terms else self._whole.least_price(card)
         return [Setting(price) for price in _PRICES if price == _PRICES[0] or 2 * price > least]
@@ -105,7 +105,7 @@ class CardFamily:
         return self._search(self.rows)[0]
 
     def _card(self, setting: Setting) -> Card:
-        """On the whole sample."""
+        """The card that a setting gives on the whole sample."""
         if setting not in self._on_the_sample:
             dearer = [price for price in _PRICES if price > setting.price]
             start = self._card(Setting(dearer[-1])) if dearer else None
@@ -113,7 +113,7 @@ class CardFamily:
         return self._on_the_sample[setting]
 
     def trials(self) -> list[Trial]:
-        """The closest fit for its length comes first."""
+        """A trial for each price, with the closest fit for its length first."""
 
         def path(kept: Rows, left_out: Rows) -> list[tuple[float, np.ndarray]]:
             (search, columns), card, found = self._search(kept), None, []

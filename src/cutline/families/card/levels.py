@@ -24,6 +24,8 @@ _MOST_CATEGORIES = 1000
 
 @dataclass(frozen=True)
 class Levels:
+    """A column cut into fine levels, of which a card's lines are made."""
+
     term: Ranges | Categories
     spec: ColumnSpec
     ordered: int
@@ -45,7 +47,7 @@ def fewest_rows(rows: int) -> int:
 
 
 def levels_of(sample: Chunk, name: str, spec: ColumnSpec, rare: np.ndarray) -> Levels:
-    """`rare` are the rows of a rare label, between which cuts are wanted too."""
+    """One column's levels. `rare` are the rows of a rare label, which also get cuts."""
     if name in sample.texts:
         return _category_levels(name, sample.texts[name], spec, fewest_rows(len(sample)))
     return _numeric_levels(name, sample.numbers[name], spec, fewest_rows(len(sample)), rare)

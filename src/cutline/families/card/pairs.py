@@ -13,7 +13,7 @@ _MOST_PARENTS, _SHORTLIST = 16, 8
 def promising_pairs(
     space: Space, held: Sequence[Piece], slope: np.ndarray, curvature: np.ndarray
 ) -> list[Piece]:
-    """Those where a candidate's effect differs most inside and outside the parent.
+    """The pairs in which a candidate's effect differs most inside and outside its parent.
 
     Each comes with both factors flipped and not, since a trend allows only some of the four.
     """

@@ -24,7 +24,7 @@ _TRENDS = {"up": 1, "down": -1, "free": FREE, None: 0}
 
 @dataclass(frozen=True)
 class Candidates:
-    """Those of one column."""
+    """The candidate terms of one column."""
 
     levels: Levels
     vectors: np.ndarray
@@ -69,7 +69,10 @@ class Candidates:
 def candidates_of(
     levels: Levels, counts: np.ndarray, sums: np.ndarray, fewest: int, ramps: bool
 ) -> Candidates:
-    """Given each level's rows, and the sum of its targets, which are centred and of spread 1."""
+    """A column's candidates, from each level's rows and the sum of its targets.
+
+    The targets are centred, and of spread 1.
+    """
     parts = [_along_the_order(levels, counts, ramps)] if levels.ordered > 1 else []
     parts.append(_sets(levels, counts, sums, fewest))
     vectors, stretches, by_chance, is_stated = (

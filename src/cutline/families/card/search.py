@@ -24,11 +24,13 @@ _RIDGE, _TALL = 4.0, 1.5
 
 @dataclass(frozen=True)
 class Card:
+    """The terms that are held, and their weights with the intercept last."""
+
     terms: Sequence[Held]
     w: np.ndarray
 
     def fitted(self, blocks: Blocks[Rows], loss: Loss, tolerance: float) -> "Card":
-        """With the best weights that keep every trend, on rows with a column per term."""
+        """The card with the best weights that keep every trend, on rows with a column per term."""
         signs = np.array([*(term.sign * term.is_bound for term in self.terms), 0])
         bounds = np.where(signs > 0, 0, -np.inf), np.where(signs < 0, 0, np.inf)
         penalty = Penalty(np.diag([*(term.ridge for term in self.terms), 1e-9]))
@@ -36,7 +38,7 @@ class Card:
         return Card(self.terms, w)
 
     def eased(self, ridge: float) -> "Card":
-        """With a ridge that eases off for tall terms, since only small ones are mostly noise."""
+        """The card with a ridge that eases off for tall terms, as only small ones are noise."""
         by_term = zip(self.terms, self.w, strict=False)
         return Card([replace(t, ridge=ridge / (1 + (w / _TALL) ** 2)) for t, w in by_term], self.w)
 
@@ -48,6 +50,8 @@ class Card:
 
 @dataclass(frozen=True)
 class Search:
+    """Forward selection of a card's terms on one set of rows."""
+
     space: Space
     rows: Rows
     loss: Loss

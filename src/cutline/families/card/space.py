@@ -21,7 +21,7 @@ _MOST_COLUMNS = 60
 
 @dataclass(frozen=True)
 class Space:
-    """Candidates are numbered across the columns, as levels are in `codes`."""
+    """All columns' candidates on some rows. They are numbered across columns, as levels are."""
 
     columns: Sequence[Candidates]
     codes: np.ndarray
@@ -29,7 +29,7 @@ class Space:
 
     @classmethod
     def of(cls, levels: Sequence[Levels], rows: Rows, ramps: bool) -> "Space":
-        """Given rows with a coded column for each of the `levels`."""
+        """The candidates on rows that have a coded column for each of the `levels`."""
         assert rows.codes is not None
         centred = rows.mass * (rows.y - np.average(rows.y, weights=rows.mass))
         centred /= centred.std() or 1.0
