@@ -111,7 +111,10 @@ def segment_spellings(chunk: Chunk, column: Column) -> Counter[tuple[int, str]]:
 
 
 def _spelt(number: float, is_date: bool) -> str:
-    return cell(number, "date") if is_date and np.isfinite(number) else number_text(number)
+    """A number or a date as text, which for a gap is empty."""
+    if np.isnan(number):
+        return ""
+    return cell(number, "date") if is_date else number_text(number)
 
 
 def named_segments(spellings: Counter[tuple[int, str]], by: str) -> dict[int, str]:
