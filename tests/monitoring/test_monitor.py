@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import cutline
-from cutline.tables import reading
+from cutline.tables import inspection
 from tests.certifying.coverage import keeps_its_promise
 from tests.certifying.decisions import payments
 from tests.certifying.structures import all_pairs
@@ -263,7 +263,7 @@ def test_the_result_is_the_same_streamed_and_on_dask(tmp_path, monkeypatch):
     whole = cutline.monitor(rule, table, **flags)
     for at, part in enumerate(table.iter_slices(2000)):
         part.write_parquet(tmp_path / f"{at}.parquet")
-    monkeypatch.setattr(reading, "MOST_CELLS_IN_MEMORY", 0)
+    monkeypatch.setattr(inspection, "MOST_CELLS_IN_MEMORY", 0)
     for data in (tmp_path, dd.from_pandas(table.to_pandas(), npartitions=3)):
         assert str(cutline.monitor(rule, data, **flags)) == str(whole)
 

@@ -94,6 +94,8 @@ def test_an_interrupted_save_leaves_the_old_file(card, tmp_path, monkeypatch, fa
         ("v1-classes", "8c64bf996a0e72c2"),
         ("v1-capped", "f634c34038b6d2d3"),
         ("v2-card", "9f5996b065f6c5f1"),
+        ("v2-money", "68d9ee6b022ff923"),
+        ("v2-regression", "6255df72cae43906"),
     ],
 )
 def test_files_of_every_format_version_open_whole_and_score_to_the_bit(name, released_scores):

@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_info
 import cutline
 from cutline import CutlineError, LeastSquares, progress
 from cutline.blocks import cluster, spill
-from cutline.tables import reading
+from cutline.tables import inspection
 from cutline.tables.formats.delimited import TextPart
 from tests.support import LOANS, labelled, python
 
@@ -30,8 +30,8 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it uses /proc, si
 MEASURED = """
 import re, sys
 from cutline.cli import main
-from cutline.tables import reading
-reading.MOST_CELLS_IN_MEMORY = 10**6
+from cutline.tables import inspection
+inspection.MOST_CELLS_IN_MEMORY = 10**6
 main(sys.argv[1:])
 print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
 """
@@ -55,7 +55,7 @@ def test_text_past_memory_is_parsed_once(tmp_path, monkeypatch):
     table = labelled(3000).with_columns(cost="$" + pl.col("b").round(2).cast(str))
     table.write_csv(path := tmp_path / "t.csv")
     expected, calls, read = cutline.fit(path, "y"), [], TextPart.read
-    monkeypatch.setattr(reading, "MOST_CELLS_IN_MEMORY", 0)
+    monkeypatch.setattr(inspection, "MOST_CELLS_IN_MEMORY", 0)
     monkeypatch.setattr(TextPart, "read", lambda *given: calls.append(1) or read(*given))
     assert (cutline.fit(path, "y"), len(calls)) == (expected, 1)
 
@@ -64,7 +64,7 @@ def test_a_full_disk_is_named(monkeypatch):
     def full(*_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    monkeypatch.setattr(reading, "MOST_CELLS_IN_MEMORY", 0)
+    monkeypatch.setattr(inspection, "MOST_CELLS_IN_MEMORY", 0)
     monkeypatch.setattr(spill, "_BYTES_IN_MEMORY", 1)
     monkeypatch.setattr(tempfile.SpooledTemporaryFile, "rollover", full)
     with pytest.raises(CutlineError, match=r"No space left.*TMPDIR"):

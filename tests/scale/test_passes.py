@@ -15,7 +15,7 @@ from cutline import CutlineError, LeastSquares, LeastSquaresClassifier, limits
 from cutline.applying.novelty import Novelty
 from cutline.blocks import cluster as cluster_module
 from cutline.selection import sample
-from cutline.tables import reading
+from cutline.tables import inspection
 from tests.support import amounts, labelled, mixed_table, weights_of
 
 JOBS = {
@@ -38,7 +38,7 @@ JOBS = {
 
 @pytest.fixture(autouse=True)
 def everything_is_large(monkeypatch):
-    monkeypatch.setattr(reading, "MOST_CELLS_IN_MEMORY", 0)
+    monkeypatch.setattr(inspection, "MOST_CELLS_IN_MEMORY", 0)
     monkeypatch.setattr(sample, "SAMPLE_ROWS", 1500)
 
 

@@ -19,7 +19,7 @@ import cutline
 from cutline import CutlineError, LeastSquares, LeastSquaresClassifier
 from cutline.blocks import Blocks, spill
 from cutline.certifying.judge import Judge
-from cutline.tables import reading
+from cutline.tables import inspection
 from cutline.tables.formats import parquet
 from cutline.tables.formats.delimited import TextPart
 from cutline.tables.formats.parquet import ScannedPart
@@ -33,7 +33,7 @@ pytestmark = pytest.mark.xdist_group("steady")
 
 @pytest.fixture(autouse=True)
 def everything_is_large(monkeypatch):
-    monkeypatch.setattr(reading, "MOST_CELLS_IN_MEMORY", 0)
+    monkeypatch.setattr(inspection, "MOST_CELLS_IN_MEMORY", 0)
     monkeypatch.setattr(parquet, "_PART_CELLS", 2**14)
 
 
@@ -226,7 +226,7 @@ def test_and_one_changed_during_the_last_pass(suffix, kind, most_cells, tmp_path
             reverse(path)
         return read(part, names, numbers)
 
-    monkeypatch.setattr(reading, "MOST_CELLS_IN_MEMORY", most_cells)
+    monkeypatch.setattr(inspection, "MOST_CELLS_IN_MEMORY", most_cells)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     monkeypatch.setattr(kind, "read", change_and_read)
     with pytest.raises(CutlineError, match=rf"2\.{suffix} changed while"):

@@ -55,6 +55,7 @@ def _set(libraries: Sequence[Any], threads: Sequence[int]) -> list[int]:
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
+    """Run the block with BLAS on one thread, and then put back what it had."""
     with _holders.lock:
         shared, local = _libraries()
         if _holders.count == 0:

@@ -149,12 +149,12 @@ def best_move(
             best = (saving, -1, t) if saving > best[0] else best
         for v in range(len(gradient)):
             slope = gradient[v] + shifts[t, v] * inverse * weights[t]
-            bend = curvature[v] + shifts[t, v] ** 2 * inverse + ridges[t]
-            if not slope**2 > (best[0] - saving + prices[v] - line_prices[v]) * bend > -np.inf:
+            hessian = curvature[v] + shifts[t, v] ** 2 * inverse + ridges[t]
+            if not slope**2 > (best[0] - saving + prices[v] - line_prices[v]) * hessian > -np.inf:
                 continue
             needs = _needs(factors, columns, v, 1 if slope > 0 else -1, held, t)
             price = prices[v] + line_prices[v] * (needs[0] - 1) + turn_price * needs[3]
-            gain, fits = slope**2 / bend + saving - price, bend > 0
+            gain, fits = slope**2 / hessian + saving - price, hessian > 0
             for k in range(3):
                 fits &= used[k] - freed[k] + needs[k] <= limits[k]
             if fits and gain > best[0]:

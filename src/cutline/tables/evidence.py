@@ -20,7 +20,7 @@ _YEAR_AND_DAY = r"^([0-9]{2})[/.-][0-9]{1,2}[/.-]([0-2][0-9]|3[01])$"
 
 
 @dataclass(frozen=True)
-class Evidence:
+class ColumnEvidence:
     """Counts of cells, and a few of the distinct ones.
 
     `counts` has, for the cells not missing (`filled`), how many can be read: in each style of
@@ -36,16 +36,16 @@ class Evidence:
     words: frozenset[str] = frozenset()
     numbers: frozenset[str] = frozenset()
 
-    def __add__(self, other: "Evidence") -> "Evidence":
+    def __add__(self, other: "ColumnEvidence") -> "ColumnEvidence":
         words, numbers = _few(self.words | other.words), _few(self.numbers | other.numbers)
-        return Evidence(self.counts + other.counts, words, numbers)
+        return ColumnEvidence(self.counts + other.counts, words, numbers)
 
 
 def _few(values: frozenset[str]) -> frozenset[str]:
     return frozenset(sorted(values)[:_ENOUGH_DISTINCT])
 
 
-def examine(cells: pl.Series) -> Evidence:
+def examine(cells: pl.Series) -> ColumnEvidence:
     cells, filled = with_iso_dates_parsed(cells), len(cells) - cells.null_count()
     if cells.dtype.is_numeric():
         seen = frozenset(map(repr, set(cells.head(_ENOUGH_DISTINCT).to_list()) - {None}))
@@ -54,9 +54,11 @@ def examine(cells: pl.Series) -> Evidence:
         return _uniform(filled, ("typed", "date", "dmy", "mdy", "ymd"))
     if cells.dtype in (pl.Duration, pl.Time):
         return _uniform(filled, ("typed", "time", "with seconds"))
-    empty = Evidence(Counter(empty=cells.null_count()))
+    empty = ColumnEvidence(Counter(empty=cells.null_count()))
     if cells.dtype in (pl.Categorical, pl.Enum):
-        empty += Evidence(_gaps(readings(cells.drop_nulls().unique().cast(pl.String), ())["cell"]))
+        empty += ColumnEvidence(
+            _gaps(readings(cells.drop_nulls().unique().cast(pl.String), ())["cell"])
+        )
     if cells.dtype != pl.String:
         return empty + _uniform(filled, ("typed",))
     return empty + _examine_strings(cells.drop_nulls())
@@ -70,7 +72,7 @@ def _lengths(digits: pl.Series) -> Counter[str]:
     return Counter(f"digits {length}" for length in digits.str.len_bytes().unique())
 
 
-def _examine_strings(cells: pl.Series) -> Evidence:
+def _examine_strings(cells: pl.Series) -> ColumnEvidence:
     is_long = len(cells) >= 4 * _FIRST_ROWS and any(map(str.isdigit, cells[0][:2]))
     if not is_long or cells.head(_FIRST_ROWS).n_unique() <= _FEW:
         return _examine_text(cells)
@@ -78,7 +80,7 @@ def _examine_strings(cells: pl.Series) -> Evidence:
     return first + _examine_later_text(cells.slice(_FIRST_ROWS), first)
 
 
-def _examine_later_text(cells: pl.Series, first: Evidence) -> Evidence:
+def _examine_later_text(cells: pl.Series, first: ColumnEvidence) -> ColumnEvidence:
     """The evidence of later rows. If the first settled the mark, plain numbers are only counted."""
     marks = tuple(mark for mark in NUMBER_STYLES if first.counts[mark] == first.counts["filled"])
     if not marks or not first.numbers:
@@ -98,8 +100,10 @@ def _examine_later_text(cells: pl.Series, first: Evidence) -> Evidence:
     return seen if is_plain.all() else seen + _examine_text(cells.filter(~is_plain))
 
 
-def _uniform(filled: int, keys: tuple[str, ...], numbers: frozenset[str] = frozenset()) -> Evidence:
-    return Evidence(Counter(dict.fromkeys(("filled", *keys), filled)), numbers=numbers)
+def _uniform(
+    filled: int, keys: tuple[str, ...], numbers: frozenset[str] = frozenset()
+) -> ColumnEvidence:
+    return ColumnEvidence(Counter(dict.fromkeys(("filled", *keys), filled)), numbers=numbers)
 
 
 def _shapes(distinct: pl.Series) -> Counter[str]:
@@ -118,30 +122,30 @@ def _shapes(distinct: pl.Series) -> Counter[str]:
     return +Counter({"units": int(has_units), "year first": int(has_year_first)})
 
 
-def _examine_text(cells: pl.Series) -> Evidence:
+def _examine_text(cells: pl.Series) -> ColumnEvidence:
     texts, times = cells.alias("text").value_counts()
     # Only the first few are looked at, so they must be the same few on every run.
     order = texts.hash().arg_sort().to_numpy()
     texts = texts.gather(order)
     tests, passed, signs = _few_judged(tuple(texts)) if len(texts) <= _FEW else _judged(texts)
     counts = (times.to_numpy()[order].astype(np.int64) @ passed).tolist()
-    return signs + Evidence(Counter(dict(zip(tests, counts, strict=True))))
+    return signs + ColumnEvidence(Counter(dict(zip(tests, counts, strict=True))))
 
 
 @lru_cache(1024)
-def _few_judged(texts: tuple[str, ...]) -> tuple[list[str], np.ndarray, Evidence]:
+def _few_judged(texts: tuple[str, ...]) -> tuple[list[str], np.ndarray, ColumnEvidence]:
     """Every part of a file has the same few labels and categories."""
     return _judged(pl.Series(texts, dtype=pl.String))
 
 
-def _judged(texts: pl.Series) -> tuple[list[str], np.ndarray, Evidence]:
+def _judged(texts: pl.Series) -> tuple[list[str], np.ndarray, ColumnEvidence]:
     """The names of some tests, which of them each distinct text passes, and all other evidence."""
     every = readings(texts)
     read = every.filter(~every["missing"])
     signs = _gaps(every["cell"]) + _shapes(read["cell"])
     if all(read[style].null_count() == read.height for style in STYLES):
         words = frozenset(read["cell"].head(_ENOUGH_DISTINCT))
-        return ["filled"], ~every["missing"].to_numpy()[:, None], Evidence(signs, words)
+        return ["filled"], ~every["missing"].to_numpy()[:, None], ColumnEvidence(signs, words)
     tests = _tests()
     passed = every.select(
         **{k: own.fill_null(False) & ~pl.col("missing") for k, own in tests.items()}
@@ -151,7 +155,7 @@ def _judged(texts: pl.Series) -> tuple[list[str], np.ndarray, Evidence]:
         for which in (~tests["number"], tests["number"])
     )
     signs += _lengths(every["cell"].filter(passed["whole"]))
-    return passed.columns, passed.to_numpy(), Evidence(signs, words, numbers)
+    return passed.columns, passed.to_numpy(), ColumnEvidence(signs, words, numbers)
 
 
 def _tests() -> dict[str, pl.Expr]:

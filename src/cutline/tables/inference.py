@@ -12,7 +12,7 @@ from cutline.progress import notes
 from cutline.tables.cells.readings import DATE_STYLES, NUMBER_STYLES
 from cutline.tables.cells.text import MISSING
 from cutline.tables.columns import Column, Kind
-from cutline.tables.evidence import Evidence
+from cutline.tables.evidence import ColumnEvidence
 from cutline.tables.options import ReadOptions
 
 _STYLES = {"number": NUMBER_STYLES, "date": DATE_STYLES}
@@ -27,7 +27,7 @@ _SETTLE = {
 
 
 @dataclass
-class Doubt(Exception):
+class AmbiguousCell(Exception):
     """A column has cells that cannot be trusted. `culprits` picks them from their readings."""
 
     column: str
@@ -35,7 +35,7 @@ class Doubt(Exception):
     fault: str
 
 
-def kind_of(evidence: Evidence) -> Kind:
+def kind_of(evidence: ColumnEvidence) -> Kind:
     """The column's kind. A few words among numbers or dates are errors, and reported later."""
     counts = evidence.counts
     if not counts["filled"]:
@@ -64,11 +64,11 @@ def _is_padded(counts: Counter[str]) -> bool:
     return counts["padded"] > 0 and counts["whole"] == counts["filled"] and is_regular
 
 
-def _styles_that_fit(evidence: Evidence, kind: str) -> list[str]:
+def _styles_that_fit(evidence: ColumnEvidence, kind: str) -> list[str]:
     return [s for s in _STYLES[kind] if evidence.counts[s] == evidence.counts["filled"]]
 
 
-def proven_styles(columns: Iterable[Evidence]) -> set[str]:
+def proven_styles(columns: Iterable[ColumnEvidence]) -> set[str]:
     """The styles that some column can be read in, and in no other."""
     fitting = (_styles_that_fit(evidence, kind) for evidence in columns for kind in _STYLES)
     return {styles[0] for styles in fitting if len(styles) == 1}
@@ -86,7 +86,7 @@ class Conventions:
     inferred: Collection[str]
     """The columns whose kind was judged from these cells, and not stated."""
 
-    def settle(self, column: Column, evidence: Evidence) -> Column:
+    def settle(self, column: Column, evidence: ColumnEvidence) -> Column:
         """The column with the style in which this table's cells are to be read."""
         counts, kind = evidence.counts, column.kind
         if kind == "number" and (counts["time"] == counts["filled"] > 0 or column.style == "time"):
@@ -97,24 +97,26 @@ class Conventions:
             return replace(column, style="," if with_commas else None)
         if counts["percent"] and counts["above one"]:
             bare = ~pl.col("cell").str.ends_with("%") & (pl.coalesce(*NUMBER_STYLES).abs() > 1)
-            raise Doubt(column.name, bare, "lacks the % that other cells have. Write them alike.")
+            raise AmbiguousCell(
+                column.name, bare, "lacks the % that other cells have. Write them alike."
+            )
         style: Any = self._style(column, evidence)
         needless = style == "." and counts["plain"] == counts["filled"] and self.separator != ";"
         if kind == "date" and len(_styles_that_fit(evidence, kind)) == 2:
             needless = not counts["two dates"] and style != "ymd"
         return replace(column, style=None if needless else style)
 
-    def _style(self, column: Column, evidence: Evidence) -> str:
+    def _style(self, column: Column, evidence: ColumnEvidence) -> str:
         counts, kind = evidence.counts, column.kind
         given = self.read_options.decimal if kind == "number" else self.read_options.date_order
         fitting = _styles_that_fit(evidence, kind)
         only_year_first = kind == "date" and not fitting and counts["ymd"] == counts["filled"]
         if not (given or column.style) and counts["day or year"] == counts["filled"]:
-            raise Doubt(column.name, ~pl.col("missing"), _DAY_OR_YEAR)
+            raise AmbiguousCell(column.name, ~pl.col("missing"), _DAY_OR_YEAR)
         if not given and (column.style == "ymd" or only_year_first):
             return "ymd"
         if not given and kind == "date" and counts["year first"] and not column.style:
-            raise Doubt(column.name, ~pl.col("missing"), _YEAR_FIRST)
+            raise AmbiguousCell(column.name, ~pl.col("missing"), _YEAR_FIRST)
         if given or not fitting:  # Conversion names the first cell that does not fit.
             return given or max(_STYLES[kind], key=counts.__getitem__)
         if len(fitting) == 1:
@@ -126,7 +128,7 @@ class Conventions:
             return column.style or fitting[0]
         if kind == "number" and not elsewhere and self._means_point(counts):
             return "."
-        raise Doubt(column.name, pl.col(fitting[0]) != pl.col(fitting[1]), _SETTLE[kind])
+        raise AmbiguousCell(column.name, pl.col(fitting[0]) != pl.col(fitting[1]), _SETTLE[kind])
 
     def _means_point(self, counts: Counter[str]) -> bool:
         """Whether custom settles it: for 1.234 among its like, and for 1,234 in quotes."""
@@ -139,7 +141,7 @@ class Conventions:
 
 def infer_column(
     name: str,
-    evidence: Evidence,
+    evidence: ColumnEvidence,
     categorical: bool,
     is_input: bool,
     missing: tuple[str, ...] | None,

@@ -61,6 +61,7 @@ class Reader:
         return list(dict.fromkeys([*filter(None, anchors), *names]))
 
     def raw(self, piece: Piece, names: Sequence[str]) -> list[pl.Series]:
+        """These columns' cells as the source has them."""
         frame = self.loaded(piece, names).read(names, self.plain_numbers)
         return [frame.get_column(self.spelling[name]) for name in names]
 
@@ -119,8 +120,6 @@ class Table:
     pieces: list[Piece]
     runner: Runner
     is_file_of_text: bool
-    text: frozenset[str]
-    """The source's columns that arrive as text."""
 
     @property
     def columns(self) -> dict[str, Column]:

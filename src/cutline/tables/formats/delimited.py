@@ -58,7 +58,7 @@ class TextPart:
         return self._place(next(islice(rows, row, None))[0])
 
     def _text(self) -> bytes:
-        """As UTF-8."""
+        """The part's text, as UTF-8."""
         raw = self.file.raw(self.start, self.stop)
         return raw if raw.isascii() else self.file.decoded(raw, self.start).encode()
 

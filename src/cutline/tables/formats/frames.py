@@ -105,34 +105,47 @@ def open_lazy_frame(query: pl.LazyFrame) -> Source:
 
 
 def to_polars(table: Any, wanted: Collection[str] | None = ()) -> pl.DataFrame:
-    """A pandas category of numbers becomes one of text, unless it is `wanted` or that is None."""
+    """Any table in memory as a Polars frame with tidy names.
+
+    A pandas category of numbers becomes one of text, unless it is `wanted` or that is None.
+    """
     check_not_forked()
-    if isinstance(table, list | tuple) and table and all(isinstance(row, Mapping) for row in table):
-        table = _as_columns(table)
-    if (
-        isinstance(table, list | tuple)
-        and table
-        and all(isinstance(row, list | tuple) for row in table)
-    ):
-        table = np.array(table, object)
-    if isinstance(table, np.ndarray) and table.ndim == 2:
-        is_typed = table.dtype.kind != "O"
-        table = {f"x{at}": own if is_typed else own.tolist() for at, own in enumerate(table.T)}
-    if isinstance(table, Mapping):
-        if not any(
-            isinstance(cell, Iterable) and not isinstance(cell, str) for cell in table.values()
-        ):
-            table = _as_columns([table])
-        try:
-            table = pl.DataFrame(
-                {str(name): _from_list(own) for name, own in table.items()}, strict=False
-            )
-        except pl.exceptions.PolarsError as error:
-            raise CutlineError(f"These columns do not make a table: {error}") from error
+    if _is_list_of(table, Mapping):
+        table = _from_dict(_as_columns(table))
+    elif _is_list_of(table, list | tuple):
+        table = _from_array(np.array(table, object))
+    elif isinstance(table, np.ndarray) and table.ndim == 2:
+        table = _from_array(table)
+    elif isinstance(table, Mapping):
+        table = _from_dict(table)
     elif not isinstance(table, pl.DataFrame):
         table = _converted(table, wanted)
     names = distinct_names(table.columns)
     return table if names == table.columns else pl.DataFrame(dict(zip(names, table, strict=True)))
+
+
+def _is_list_of(table: Any, kind: Any) -> bool:
+    is_list = isinstance(table, list | tuple) and len(table) > 0
+    return is_list and all(isinstance(row, kind) for row in table)
+
+
+def _from_array(rows: np.ndarray) -> pl.DataFrame:
+    if rows.ndim != 2:
+        raise CutlineError("These rows do not make a table: their lengths differ.")
+    is_typed = rows.dtype.kind != "O"
+    return _from_dict(
+        {f"x{at}": own if is_typed else own.tolist() for at, own in enumerate(rows.T)}
+    )
+
+
+def _from_dict(table: Mapping[Any, Any]) -> pl.DataFrame:
+    """A frame of a dict of columns, or of one row's values."""
+    if not any(isinstance(own, Iterable) and not isinstance(own, str) for own in table.values()):
+        table = _as_columns([table])
+    try:
+        return pl.DataFrame({str(n): _from_list(own) for n, own in table.items()}, strict=False)
+    except pl.exceptions.PolarsError as error:
+        raise CutlineError(f"These columns do not make a table: {error}") from error
 
 
 def _as_columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:

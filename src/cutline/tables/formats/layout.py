@@ -119,7 +119,9 @@ def _is_header(table: list[list[str]], named: set[str]) -> bool:
 
 def _names_a_label(top: Row, below: list[list[str]]) -> bool:
     """Whether a word stands above a long column of just two or three other words."""
-    for word, *cells in zip(top, *below, strict=True) if len(below) >= 50 else ():
+    if len(below) < 50:
+        return False
+    for word, *cells in zip(top, *below, strict=True):
         is_new_word = word not in (*cells, *MISSING_AMONG_NUMBERS) and not _FIGURES.fullmatch(word)
         if is_new_word and len(set(cells)) in (2, 3) and not any(map(_FIGURES.fullmatch, cells)):
             return True
@@ -187,5 +189,7 @@ def _ends_in_a_total(column: pl.Series) -> bool:
 def refuse_second_header(cells: pl.DataFrame, locate: Callable[[int], str]) -> None:
     """Raise on a repeated header, as in files pasted together. Among text it would pass unseen."""
     repeats = pl.repeat(cells.width > 1 and "1" not in cells.columns, cells.height, eager=True)
-    if all(c.dtype == pl.String and (repeats := repeats & (c == c.name)).any() for c in cells):
-        raise CutlineError(f"{locate(repeats.arg_true()[0])} repeats the header. Delete it.")
+    for column in cells:
+        if column.dtype != pl.String or not (repeats := repeats & (column == column.name)).any():
+            return
+    raise CutlineError(f"{locate(repeats.arg_true()[0])} repeats the header. Delete it.")

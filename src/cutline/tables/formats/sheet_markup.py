@@ -18,13 +18,13 @@ _MEAN_MISSING = (b"#N/A", b"#DIV/0!", b"#VALUE!", b"#REF!", b"#NUM!", b"#NULL!")
 
 
 def _column(letters: bytes) -> int:
-    """Counted from 0."""
+    """The position of the column with these letters, from 0."""
     return reduce(lambda number, letter: 26 * number + letter - 64, letters, 0) - 1
 
 
 @dataclass(frozen=True)
 class Markup:
-    """Of xls and xlsb, it says nothing."""
+    """A workbook's XML. An xls or xlsb file has none, so nothing is found in it."""
 
     archive: zipfile.ZipFile | None
 
@@ -45,7 +45,7 @@ class Markup:
         }
 
     def _blocks(self, sheet: str) -> Iterator[bytes]:
-        """Cut where a row or a merge starts."""
+        """A sheet's XML, cut where a row or a merge starts."""
         if self.archive and self._paths.get(sheet) in self.archive.namelist():
             with self.archive.open(self._paths[sheet]) as file:
                 rest = b""
