@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 import cutline
-from cutline.tables import reading
+from cutline.tables import inspection
 from tests.support import LOANS, amounts, labelled
 
 
@@ -48,7 +48,7 @@ KEPT = {
 
 @pytest.mark.parametrize("suffix", ["parquet", "xlsx"])
 def test_kept_numbers_are_numbers_and_keys_stay_as_written(run, saved, monkeypatch, suffix):
-    monkeypatch.setattr(reading, "_CHUNK_CELLS", 1)  # The telling cell comes in a later run.
+    monkeypatch.setattr(inspection, "_CHUNK_CELLS", 1)  # The telling cell comes in a later run.
     picks = [0] * 5998 + [1, 2]
     table = pl.concat([pl.read_csv(LOANS)] * 3).hstack(
         pl.DataFrame({n: own for n, (own, _) in KEPT.items()})[picks]
