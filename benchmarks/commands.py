@@ -115,14 +115,14 @@ print(scipy.stats.binomtest(wrong, len(y), alternative="less").proportion_ci().h
 """
 _CUT_OFF = f"""{_LOAD}
 import sklearn.metrics
-accepts, _, cuts = sklearn.metrics.roc_curve(y, score)
-print(cuts[accepts <= 0.01][-1])
+accepts, _, _ = sklearn.metrics.roc_curve(y, score)
+print(accepts[accepts <= 0.01][-1])
 """
 _THRESHOLD = """
 import sys, polars as pl, sklearn.metrics
 table = pl.read_csv(sys.argv[1], columns=["label", "x0"])
-accepts, _, cuts = sklearn.metrics.roc_curve(table["label"], table["x0"])
-print(cuts[accepts <= 0.01][-1])
+accepts, _, _ = sklearn.metrics.roc_curve(table["label"], table["x0"])
+print(accepts[accepts <= 0.01][-1])
 """
 
 
@@ -135,9 +135,9 @@ def _same_bound(ours, theirs):
     return abs(json.loads(ours.stdout)["guarantee"]["bound"] - float(theirs.stdout)) < 0.01
 
 
-def _same_cut_off(ours, theirs):
-    """Ours is a little stricter, since it is proven for new rows."""
-    return abs(json.loads(ours.stdout)["threshold"] - float(theirs.stdout)) < 0.4
+def _same_rate(ours, theirs):
+    """Of false accepts at the cut-off. Ours is a little lower, since it is proven for new rows."""
+    return 0.5 < json.loads(ours.stdout)["guarantee"]["estimate"] / float(theirs.stdout) < 1.02
 
 
 def applying():
@@ -161,9 +161,9 @@ def applying():
             "cutoff": (
                 ["cutoff", rule, path, "-o", Path(folder, "new.json"), *cap],
                 _CUT_OFF,
-                _same_cut_off,
+                _same_rate,
             ),
-            "threshold": (["threshold", path, *scored, *cap], _THRESHOLD, _same_cut_off),
+            "threshold": (["threshold", path, *scored, *cap], _THRESHOLD, _same_rate),
         }
         for rows in (10**4, 10**6):
             as_frame(*simulated(rows, 20, seed=1)).write_csv(path, float_precision=6)

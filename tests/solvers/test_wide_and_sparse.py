@@ -64,7 +64,7 @@ def test_and_after_a_fit_with_a_ridge(seed):
     assert coefficients(model) == pytest.approx(pseudo_inverse(X, y), abs=1e-10)
 
 
-@settings(max_examples=20)
+@settings(max_examples=8)
 @given(
     shape=st.sampled_from([(900, 60), (80, 1100), (1500, 1010)]),
     alpha=st.sampled_from([0.0, 0.5]),

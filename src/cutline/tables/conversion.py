@@ -1,6 +1,6 @@
 """Raw cells to the arrays of a chunk, strictly: a cell that does not fit its type is named."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +10,7 @@ from cutline.errors import CutlineError
 from cutline.tables.cells.dates import SECONDS_PER_DAY, with_iso_dates_parsed
 from cutline.tables.cells.numbers import plain_numbers
 from cutline.tables.cells.readings import readings
-from cutline.tables.cells.text import BLANKS, fold, one_spelling
+from cutline.tables.cells.text import BLANKS, fold, number_text, one_spelling
 from cutline.tables.chunk import Text
 from cutline.tables.columns import Column
 
@@ -49,22 +49,20 @@ def has_text_form(cells: pl.Series) -> bool:
 def as_text(cells: pl.Series) -> pl.Series:
     if not has_text_form(cells):
         raise CutlineError(f"Column {cells.name!r} holds {cells.dtype}. Give it to --ignore.")
-    return cells.cast(pl.String)
+    return cells if cells.dtype == pl.String else cells.cast(pl.String)
 
 
-def _is_among(cells: pl.Series, words: Sequence[str], numbers: Sequence[float]) -> pl.Series:
-    if cells.dtype.is_numeric():
-        return cells.cast(pl.Float64).is_in(list(numbers)).fill_null(False)
-    text = cells.cast(pl.String).str.strip_chars(BLANKS).str.to_lowercase()
-    if not all(word.isascii() and "ss" not in word for word in words):
-        # Polars cannot fold letters as Python does, for which a sharp s is ss.
-        words = [own for own in text.drop_nulls().unique() if fold(own) in words]
-    is_word = text.is_in(list(words)).fill_null(False)
-    return (
-        is_word | _is_among(text.cast(pl.Float64, strict=False), (), numbers)
-        if numbers
-        else is_word
-    )
+def _gaps_among(
+    values: Sequence[str], words: Collection[str], numbers: Collection[float]
+) -> list[int]:
+    """The places of the trimmed values that are one of these words or numbers."""
+    longest, spelt = max(map(len, words)), set(map(number_text, numbers))
+    return [
+        at
+        for at, value in enumerate(values)
+        if (len(value) <= longest and fold(value) in words)
+        or (spelt and one_spelling(value) in spelt)
+    ]
 
 
 def without_missing(cells: pl.Series, words: tuple[str, ...]) -> pl.Series:
@@ -72,19 +70,25 @@ def without_missing(cells: pl.Series, words: tuple[str, ...]) -> pl.Series:
     if not (words and (cells.dtype == pl.String or cells.dtype.is_numeric())):
         return cells
     numbers = Column(cells.name, "number", missing=words).missing_numbers
-    return cells.zip_with(~_is_among(cells, words, numbers), cells.clear(len(cells)))
+    floats = cells.cast(pl.Float64, strict=False)
+    is_gap = floats.is_in(list(numbers)).fill_null(False)
+    if cells.dtype == pl.String:
+        others = cells.filter(floats.is_null()).drop_nulls().unique().to_list()
+        gaps = _gaps_among([own.strip(BLANKS) for own in others], words, numbers)
+        is_gap |= cells.is_in([others[at] for at in gaps]).fill_null(False) if gaps else False
+    return cells.zip_with(~is_gap, cells.clear(len(cells)))
 
 
 def to_text(cells: pl.Series, column: Column) -> Text:
     codes, distinct = _distinct(as_text(cells))
-    distinct = distinct.str.strip_chars(BLANKS)
-    values = distinct.to_list()
-    for at in _is_among(distinct, column.missing_words, column.missing_numbers).arg_true():
-        values[at] = ""
+    values = [value.strip(BLANKS) for value in distinct.to_list()]
+    gaps = _gaps_among(values, column.missing_words, column.missing_numbers)
     if (column.coded or cells.dtype.is_float()) and not cells.dtype.is_integer():
         respelt = distinct.str.contains(_MAYBE_NUMBER) & ~distinct.str.contains(_PLAIN_INTEGER)
         for at in respelt.arg_true():
             values[at] = one_spelling(values[at])
+    for at in gaps:
+        values[at] = ""
     return Text(codes, values)
 
 

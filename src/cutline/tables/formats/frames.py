@@ -215,8 +215,8 @@ def _from_pandas(column: Any, as_given: bool) -> pl.Series:
     kinds = {type(cell) for cell in cells}
     if len(kinds) > 1 or not kinds <= _KINDS_THAT_POLARS_KNOWS:
         cells = [str(cell) for cell in cells]
-    series = pl.Series([*cells, None], strict=False).gather(codes)
-    if column.dtype == "category" and series.dtype.is_numeric() and not as_given:
-        series = pl.Series([*(one_spelling(str(own)) for own in cells), None]).gather(codes)
-    is_category = column.dtype == "category" and is_text(series.dtype)
-    return series.cast(pl.Categorical) if is_category else series
+    is_category = column.dtype.name == "category"
+    if is_category and kinds <= {int, float} and not as_given:
+        cells = [one_spelling(str(own)) for own in cells]
+    series = pl.Series([*cells, None], strict=False)[codes % (len(cells) + 1)]  # A gap is -1.
+    return series.cast(pl.Categorical) if is_category and is_text(series.dtype) else series
