@@ -245,3 +245,13 @@ def test_a_name_that_polars_takes_for_a_pattern_is_named(saved):
     for table in {"^x$": [1, 2]}, saved("^x$,b\n1,2\n"):
         with pytest.raises(CutlineError, match="Rename column"):
             read(table)
+
+
+def test_a_float32_is_the_decimal_that_numpy_prints_for_it():
+    rng = np.random.default_rng(0)
+    bits = rng.integers(2**32, size=20_000, dtype=np.uint32).view(np.float32)
+    usual = (rng.normal(size=60_000) * 10.0 ** rng.integers(-5, 7, 60_000)).astype(np.float32)
+    edges = np.float32([0, *2.0 ** np.arange(-20, 24), *10.0 ** np.arange(-6, 8)])
+    beside = (np.nextafter(edges, np.float32(way)) for way in (-np.inf, np.inf))
+    cells = np.concatenate([bits[np.isfinite(bits)], usual, usual.round(2), edges, *beside])
+    assert read(pl.DataFrame({"a": cells}))["a"] == cells.astype(str).astype(float).tolist()

@@ -8,6 +8,7 @@ import polars as pl
 
 from cutline.errors import CutlineError
 from cutline.tables.cells.dates import SECONDS_PER_DAY, with_iso_dates_parsed
+from cutline.tables.cells.floats import short_decimals
 from cutline.tables.cells.numbers import plain_numbers
 from cutline.tables.cells.readings import readings
 from cutline.tables.cells.text import BLANKS, fold, number_text, one_spelling
@@ -118,8 +119,8 @@ def _as_numbers(cells: pl.Series, column: Column) -> np.ndarray:
     kind = type(cells.dtype)
     if kind in _PLAIN_TYPES:
         return cells.to_numpy().astype(np.float64, copy=False)
-    if kind is pl.Float32:  # By its short decimal, since 0.4 would otherwise lie over a cut at 0.4.
-        return cells.cast(pl.String).cast(pl.Float64).to_numpy()
+    if kind is pl.Float32:
+        return short_decimals(cells)
     if kind in (pl.Duration, pl.Time):
         microseconds = cells.cast(pl.Duration("us")).dt.total_microseconds()
         return microseconds.cast(pl.Float64).to_numpy() / 1e6 / SECONDS_PER_DAY
