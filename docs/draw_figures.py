@@ -78,7 +78,7 @@ def cards():
         axes.plot(*place, "o", markersize=10, color=BLUE if name.startswith("cutline") else GREY)
         axes.annotate(name, place, xytext=(9, -4), textcoords="offset points", fontsize=13)
     axes.set(xscale="log", xlim=(4, 12_000), xlabel="Median lines")
-    axes.set(ylabel="Log-loss over version 0.1.0's")
+    axes.set(ylabel="Log-loss over optbinning's")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     return figure
 
