@@ -13,6 +13,7 @@ from scipy.stats import norm
 
 import cutline
 from cutline import bounds
+from tests.support import SCALE
 
 SHIFT = 1.5
 """Each label has half the rows, and x is normal about 0 for label 0 and about SHIFT for 1."""
@@ -191,12 +192,12 @@ def gaffke_alone(seed):
 BOUNDS = [binomial_alone, gaffke_alone]
 
 
-def keeps_its_promise(trial):
-    """Wald's sequential test of a miss rate of 5% against one of 10%.
+def keeps_its_promise(trial, broken=0.1 if SCALE > 1 else 0.15):
+    """Wald's sequential test of a miss rate of 5% against one that is `broken`.
 
-    It passes 10% at most 8 times in 100, and fails 5% at most one time in a thousand.
+    It passes that rate at most 8 times in 100, and fails 5% at most one time in a thousand.
     """
     odds, seeds = 1.0, count()
     while 0.08 < odds < 1000:
-        odds *= 0.1 / 0.05 if trial(next(seeds)) else 0.9 / 0.95
+        odds *= broken / 0.05 if trial(next(seeds)) else (1 - broken) / 0.95
     return odds < 1

@@ -26,8 +26,14 @@ def test_the_same_harness_catches_a_leak(trial):
     assert not keeps_its_promise(trial)
 
 
-@pytest.mark.parametrize(("rate", "least", "most"), [(0.05, 0.995, 1), (0.1, 0, 0.1)])
-def test_the_harness_tells_ten_percent_from_five(rate, least, most):
+@pytest.mark.parametrize("broken", [0.1, 0.15])
+def test_the_harness_tells_a_broken_rate_from_five_percent(broken):
     rng = np.random.default_rng(0)
-    passed = [keeps_its_promise(lambda seed: rng.random() < rate) for _ in range(4000)]
-    assert least <= np.mean(passed) <= most
+
+    def share_passed(rate):
+        return np.mean(
+            [keeps_its_promise(lambda _: rng.random() < rate, broken) for _ in range(4000)]
+        )
+
+    assert share_passed(0.05) >= 0.995
+    assert share_passed(broken) <= 0.1

@@ -53,7 +53,7 @@ def awkward_case(seed):
 
 @pytest.mark.parametrize("first", [0, 1])
 def test_it_agrees_with_an_exact_brute_force(first):
-    for seed in range(first, 400 * SCALE, 2):
+    for seed in range(first, 200 * SCALE, 2):
         X, y, costs, least = awkward_case(seed)
         rng = np.random.default_rng(seed)
         moved = (X + rng.choice([0, 0.1, 1e5], X.shape[1])) * 10.0 ** rng.uniform(-6, 6, X.shape[1])

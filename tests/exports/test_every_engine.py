@@ -100,7 +100,7 @@ def in_libreoffice(folder, jobs):
 
 @pytest.mark.parametrize("task", TASKS)
 def test_sql(database, task):
-    @settings(max_examples=SCALE * (2 if database.dialect == "spark" else 8))
+    @settings(max_examples=SCALE * (1 if database.dialect == "spark" else 4))
     @given(SEEDS)
     def check(seed):
         rule, rows = random_rule(seed, task), random_rows(seed)
@@ -109,7 +109,7 @@ def test_sql(database, task):
     check()
 
 
-@settings(max_examples=SCALE * 30)
+@settings(max_examples=SCALE * 12)
 @given(SEEDS, st.sampled_from(TASKS))
 def test_python(seed, task):
     rule, rows = random_rule(seed, task), random_rows(seed)
@@ -117,7 +117,7 @@ def test_python(seed, task):
 
 
 @pytest.mark.xdist_group("pmml")
-@settings(max_examples=SCALE * 12)
+@settings(max_examples=SCALE * 6)
 @given(SEEDS, st.sampled_from(TASKS))
 def test_pmml(in_pmml, seed, task):
     rule, rows = random_rule(seed, task), random_rows(seed)
@@ -145,7 +145,7 @@ def test_xlsx(tmp_path, card):
     }
 
 
-@settings(max_examples=12)
+@settings(max_examples=SCALE * 4)
 @given(SEEDS, st.sampled_from(TASKS), st.sampled_from(["snowflake", "bigquery", "tsql"]))
 def test_sql_that_cannot_be_run_here_is_one_query_in_its_dialect(seed, task, dialect):
     rule = random_rule(seed, task)

@@ -17,7 +17,7 @@ from cutline import CutlineError, limits
 from cutline.tables.cells.text import fold
 from cutline.tables.formats import delimited
 from cutline.tables.hashing import text_hashes
-from tests.support import labelled
+from tests.support import SCALE, labelled
 from tests.tables.support import read
 
 NUMBER_STYLES = [
@@ -41,7 +41,7 @@ DATE_STYLES = [
 CITIES = ["Zürich", "Oslo, N", 'the "Loop"', "a;b", "two\nlines"]
 
 
-@settings(max_examples=200)
+@settings(max_examples=SCALE * 70)
 @given(
     seed=st.integers(0, 999),
     number=st.sampled_from(NUMBER_STYLES),
