@@ -158,11 +158,11 @@ def test_a_sparse_table_may_hold_a_column_far_from_zero(columns, cuts):
     assert np.mean(thin.predict(X[2500:]) == full.predict(X[2500:])) > 0.97
 
 
-@pytest.mark.parametrize("unit", [1e-100, 1, 1e100])
-def test_a_constant_sparse_column_gets_no_weight(unit):
+def test_a_constant_sparse_column_gets_no_weight():
     X, y = with_a_first_column(np.full(2000, 1e6), 1010), np.random.default_rng(0).normal(size=2000)
-    model = LeastSquares().fit(X * unit, y)
-    assert model.coef_ * unit == pytest.approx(pseudo_inverse(X.toarray(), y)[:-1], abs=1e-5)
+    expected = pseudo_inverse(X.toarray(), y)[:-1]
+    for unit in (1e-100, 1, 1e100):
+        assert LeastSquares().fit(X * unit, y).coef_ * unit == pytest.approx(expected, abs=1e-5)
 
 
 def test_sparse_columns_that_the_sample_lacks_are_fitted():
