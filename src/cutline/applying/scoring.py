@@ -15,7 +15,7 @@ from cutline.arguments import whole
 from cutline.blocks.threads import map_in_threads
 from cutline.objectives import CutOff
 from cutline.rule.record import Record
-from cutline.tables.chunk import Chunk
+from cutline.tables.chunk import MOST_UNCUT_WIDTH, Chunk
 from cutline.tables.columns import with_anchors
 from cutline.tables.opening import open_source
 from cutline.tables.options import ReadOptions
@@ -23,8 +23,6 @@ from cutline.tables.reading import read_table
 from cutline.words.reasons import Reason, possible_reasons
 
 R = TypeVar("R")
-
-_FEW_SCORES = 16
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ def score_table(
     runs = table.chunks_with_cells(rule.formula.columns, list(keep))
     novelty, width = Novelty(), rule.objective.n_scores
     scored = partial(_scored, rule=rule, finish=finish, asked=asked, possible=possible)
-    results = runs.map(scored) if width <= _FEW_SCORES else _in_short_runs(runs, scored, width)
+    results = runs.map(scored) if width <= MOST_UNCUT_WIDTH else _in_short_runs(runs, scored, width)
     with table.locating():
         for result, more in results:
             novelty += more

@@ -12,7 +12,9 @@ from cutline.blocks import row_ranges
 from cutline.tables.cells.text import fold
 from cutline.tables.hashing import mix_in, splitmix, text_hashes
 
-_NARROW = 16
+MOST_UNCUT_WIDTH = 16
+"""Up to this many numbers for each row, a whole chunk's are small enough to hold."""
+
 _NOISY_BITS = np.uint64(12)
 """Other tools may round a decimal differently in its last bits, and it is still the same row."""
 
@@ -74,7 +76,7 @@ class Chunk:
 
     def cut(self, width: int) -> Iterator[tuple[slice, "Chunk"]]:
         """In runs that are short enough to hold this many numbers for each row."""
-        if width <= _NARROW:
+        if width <= MOST_UNCUT_WIDTH:
             yield slice(0, len(self)), self
             return
         for run in row_ranges(len(self), width):

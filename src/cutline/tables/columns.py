@@ -10,7 +10,6 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
-from cutline.arguments import as_list
 from cutline.errors import CutlineError, listing
 from cutline.keywords import suggestion
 from cutline.tables.cells.text import BLANKS, MISSING, MISSING_AMONG_NUMBERS, fold
@@ -65,9 +64,9 @@ class Column(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
         return float(word.replace(",", "."))
 
 
-def with_missing(column: Column, given: object, adds: bool = False) -> Column:
+def with_missing(column: Column, words: tuple[str, ...], adds: bool) -> Column:
     """The column with the user's words for missing. If it `adds`, the usual ones stay."""
-    if given is None or not (words := tuple(map(fold, as_list(given)))):
+    if not words:
         return column
     usual = MISSING if adds and column.missing is None and column.kind == "category" else ()
     return replace(column, missing=tuple(sorted({*(column.missing or usual), *words})))

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from cutline.arguments import as_list
 from cutline.errors import CutlineError
+from cutline.tables.cells.text import fold
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +62,11 @@ class ReadOptions:
         ):
             if rows is not None and rows < 0:
                 raise CutlineError(f"{flag} cannot be negative, as {rows} is.")
+
+    @property
+    def missing_words(self) -> tuple[str, ...]:
+        """The user's own words for missing, as cells are compared with them."""
+        return tuple(sorted(set(map(fold, as_list(self.missing)))))
 
 
 @dataclass(frozen=True, kw_only=True)

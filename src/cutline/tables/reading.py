@@ -34,11 +34,11 @@ def read_table(
     Those under `inputs` may turn out to hold codes, as 007 and the region NA are.
     Those under `verbatim` can also be had as they were written, through `Table.raw`.
     """
-    stated = {own.name: with_missing(own, read_options.missing, adds=not infer) for own in known}
-    words = with_missing(Column("", "number"), read_options.missing).missing
+    words = read_options.missing_words
+    stated = {own.name: with_missing(own, words, adds=not infer) for own in known}
     names = list(dict.fromkeys([*stated, *infer, *verbatim]))
     spelling = dict(zip(names, find_columns(names, source.names, source.name), strict=True))
-    examined = {spelling[name]: words or () for name in infer} | {
+    examined = {spelling[name]: words for name in infer} | {
         spelling[name]: own.missing or ()
         for name, own in stated.items()
         if own.kind in ("number", "date") and spelling[name] in source.text
@@ -56,7 +56,8 @@ def read_table(
             )
         evidence = {name: found[spelling[name]] for name in names}
         columns = {
-            n: infer_column(n, evidence[n], n in categorical, n in inputs, words) for n in infer
+            n: infer_column(n, evidence[n], n in categorical, n in inputs, words or None)
+            for n in infer
         }
         reader = Reader(columns | stated, spelling, plain)
         if not (misjudged := _misjudged(source, reader, evidence.values())):

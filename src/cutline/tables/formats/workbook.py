@@ -15,8 +15,7 @@ import polars as pl
 from cutline import limits
 from cutline.errors import CutlineError, listing
 from cutline.progress import notes
-from cutline.tables.cells.text import fold
-from cutline.tables.columns import Column, with_missing
+from cutline.tables.cells.text import MISSING_AMONG_NUMBERS, fold
 from cutline.tables.formats.frames import frame_source
 from cutline.tables.formats.layout import (
     ROWS_EXAMINED,
@@ -114,7 +113,7 @@ def _read_sheet(
     place = book.place(sheet)
     head, _ = book.first_rows(sheet, (read_options.skip_rows or 0) + ROWS_EXAMINED)
     layout = find_layout(head, read_options, wanted, place)
-    missing = with_missing(Column("", "number"), read_options.missing).missing_words
+    missing = (*MISSING_AMONG_NUMBERS, *read_options.missing_words)
     cells = _body(book, sheet, layout.first_data_row, missing)
     cells.columns = layout.names
     is_filled = pl.DataFrame(list(map(_is_filled, cells))).to_numpy().any(axis=1)
